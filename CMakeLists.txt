@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.25)
+project(kzoo LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2)
+endif()
+add_compile_options(-Wall -Wextra -Wconversion)
+add_link_options(-Wl,--as-needed)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package cpp-httplib gumbo libcmark-gfm libcrypto re2 sqlite3 xapian-core yaml-cpp)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+
+# A static library of all the sources that lie directly in a folder, but for a main.cpp.
+function(kzoo_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+kzoo_library(support support
+  Threads::Threads fmt::fmt nlohmann_json::nlohmann_json
+  PkgConfig::libcmark-gfm PkgConfig::libcrypto PkgConfig::re2 PkgConfig::sqlite3)
+kzoo_library(docs_index docs_index support PkgConfig::xapian-core)
+kzoo_library(zoo zoo support spdlog::spdlog)
+kzoo_library(judge zoo/judge zoo ${CMAKE_DL_LIBS})
+kzoo_library(ingest ingest docs_index zoo PkgConfig::gumbo PkgConfig::yaml-cpp)
+kzoo_library(server server ingest PkgConfig::cpp-httplib)
+
+add_executable(kzoo server/main.cpp)
+target_link_libraries(kzoo PRIVATE server)
+add_executable(kzoo-judge zoo/judge/main.cpp)
+target_link_libraries(kzoo-judge PRIVATE judge)
+
+# See support/content.hpp.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/content SYMBOLIC)
+install(TARGETS kzoo kzoo-judge DESTINATION bin)
+install(DIRECTORY guides kernels schemas DESTINATION share/kzoo)
+install(DIRECTORY zoo/judge/harness DESTINATION share/kzoo/zoo/judge)
+install(FILES LICENSE DESTINATION share/kzoo)
+
+# The unit tests are built only on request, so that `./run serve` need not wait for them.
+find_package(GTest)
+if(GTest_FOUND)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
+  add_executable(unit_tests EXCLUDE_FROM_ALL ${test_sources})
+  target_compile_options(unit_tests PRIVATE -O0)
+  target_include_directories(unit_tests PRIVATE kernels)
+  target_link_libraries(unit_tests PRIVATE server judge GTest::gmock GTest::gtest_main)
+endif()

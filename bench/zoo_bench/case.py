@@ -1,0 +1,58 @@
+"""One workload's data, with the peers that are timed on it."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+from zoo_bench.native import Call, Tensors
+from zoo_bench.zoo import Workload
+
+
+@dataclass
+class Case:
+    tensors: Tensors  # the operator's inputs and outputs, by name
+    peers: dict[str, Call]
+    # Runs a kernel, and raises unless it computes what the peers do. The judge decides whether a
+    # kernel is right; this shows that both sides of a comparison do the same work.
+    check: Callable[[Call], None]
+
+
+def make_case(operator: str, workload: Workload) -> Case:
+    """Asks the operator's module in zoo_bench.peers."""
+    torch.manual_seed(0)
+    case: Case = importlib.import_module(f"zoo_bench.peers.{operator}").make_case(workload)
+    return case
+
+
+def noise(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:
+    return torch.randn(*shape, device="cuda", dtype=dtype)
+
+
+def device_copy(bytes_moved: int) -> Call:
+    """A copy that reads and writes this many bytes in all."""
+    source = noise(bytes_moved // 4)
+    target = torch.empty_like(source)
+    return lambda: target.copy_(source)
+
+
+def compiled(function: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """The function under torch.compile, specialised to the shapes of its first call."""
+    torch.compiler.reset()
+    result: Callable[..., torch.Tensor] = torch.compile(function, dynamic=False, fullgraph=True)
+    return result
+
+
+def matches(output: torch.Tensor, expected: Callable[[], torch.Tensor], error: float) -> Callable[[Call], None]:
+    """A check that a kernel's output is within `error` of what is expected, relative to its norm."""
+
+    def check(call: Call) -> None:
+        output.fill_(float("nan"))
+        call()
+        wanted = expected().float()
+        found = float((output.float() - wanted).norm() / wanted.norm())
+        if not found <= error:
+            raise AssertionError(f"the kernel differs from its peer by {found:.3g}")
+
+    return check

@@ -1,0 +1,1 @@
+"""A module for each operator, whose make_case(workload) gives the data and the peers."""

@@ -1,0 +1,57 @@
+#include "ingest/guides.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+#include <yaml-cpp/yaml.h>
+
+#include "support/markdown.hpp"
+#include "support/text.hpp"
+#include "support/version.hpp"
+
+namespace kzoo {
+namespace {
+
+Entry read_guide(const fs::path& path) {
+  static const RE2 kFrontMatter(R"((?s)---\n(.*?)\n---\n(.*))");
+  std::string front_matter;
+  std::string body;
+  if (!RE2::FullMatch(read_text(path), kFrontMatter, &front_matter, &body)) {
+    throw std::runtime_error("expected front matter between two lines of ---");
+  }
+  const YAML::Node fields = YAML::Load(front_matter);
+
+  Entry entry;
+  entry.id = guide_id(path.stem());
+  entry.kind = Kind::kGuide;
+  entry.title = fields["title"].as<std::string>();
+  entry.text = trim(body);
+  entry.source = {"kzoo guides", kVersion, "/v1/entries/" + entry.id};
+  entry.keywords = fields["keywords"].as<std::vector<std::string>>();
+  entry.requirements.ptx = Version::parse(fields["ptx"].as<std::string>()).value();
+  for (const std::string& target : fields["targets"].as<std::vector<std::string>>()) {
+    entry.requirements.targets.push_back(Target::known(target, "targets"));
+  }
+  for (const MarkdownSection& section : split_sections(entry.text, 2)) {
+    if (section.title == "Conditions of use") entry.conditions = section.body;
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::string guide_id(const std::string& name) { return "guide." + slug(name); }
+
+std::vector<Entry> read_guides(const fs::path& folder) {
+  std::vector<Entry> entries;
+  for (const fs::path& path : list_folder(folder)) {
+    if (path.extension() != ".md") continue;
+    try {
+      entries.push_back(read_guide(path));
+    } catch (const std::exception& error) {
+      throw std::runtime_error(fmt::format("{}: {}", path.string(), error.what()));
+    }
+  }
+  return entries;
+}
+
+}  // namespace kzoo

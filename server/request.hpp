@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace kzoo {
+
+// An HTTP request as a route sees it.
+struct Request {
+  std::string id;                                 // the part of the path that names a resource
+  std::map<std::string, std::string> parameters;  // without the empty ones
+  std::string body;
+
+  // Empty if absent.
+  [[nodiscard]] std::string text(const std::string& name) const;
+
+  // Throws BadInput unless the parameter is absent or a number within the bounds.
+  [[nodiscard]] double number(const std::string& name, double least, double most,
+                              double if_absent) const;
+};
+
+}  // namespace kzoo

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "server/commands.hpp"
+#include "support/content.hpp"
+#include "support/json.hpp"
+#include "support/process.hpp"
+#include "zoo/catalog.hpp"
+#include "zoo/judge_client.hpp"
+
+namespace kzoo::commands {
+namespace {
+
+std::vector<const Kernel*> select(const Catalog& catalog, const VerifyOptions& options) {
+  const auto is_named = [](const Kernel& kernel, const std::string& name) {
+    return kernel.id == name || bare_name(kernel.draft.operator_name) == name;
+  };
+  for (const std::string& name : options.names) {
+    if (std::ranges::none_of(catalog.kernels(), [&](const Kernel& k) { return is_named(k, name); })) {
+      throw NotFound(fmt::format("no shipped kernel or operator is named \"{}\"; a kernel is "
+                                 "named like rmsnorm.starter", name));
+    }
+  }
+  std::vector<const Kernel*> kernels;
+  for (const Kernel& kernel : catalog.kernels()) {
+    const bool named = std::ranges::any_of(options.names, [&](const auto& n) { return is_named(kernel, n); });
+    const bool due = !options.only_stale || kernel.status == KernelStatus::kUnverified;
+    if (due && (named || options.names.empty())) kernels.push_back(&kernel);
+  }
+  return kernels;
+}
+
+std::string summarise(const Job& job, const Verdict& verdict) {
+  if (verdict.outcome != Outcome::kPassed) {
+    return fmt::format("{}: {}\n", name_of(verdict.outcome), verdict.reason.value_or(""));
+  }
+  const std::string gpu = verdict.gpu.value().name;
+  if (job.previous && job.previous->judged_at == verdict.judged_at) {
+    return fmt::format("not run; the same code passed on {}\n", gpu);
+  }
+  std::string text = fmt::format("passed on {}\n", gpu);
+  for (const WorkloadTimes& times : verdict.times) {
+    text += fmt::format("  {:28}{:10.1f} us{:8.2f}x the baseline\n", times.workload,
+                        times.kernel.median_us, times.speedup);
+  }
+  return text;
+}
+
+void make_archive(const fs::path& archive, const fs::path& folder) {
+  const auto tar = find_program("tar");
+  if (!tar) throw std::runtime_error("--archive needs tar, which is not on PATH");
+  fs::create_directories(folder / "kernels");
+  const Completed done = run({*tar, "-C", folder, "-cf", fs::absolute(archive), "kernels"},
+                             std::chrono::seconds(60));
+  if (done.exit_code != 0) throw std::runtime_error(done.output);
+}
+
+}  // namespace
+
+int verify(const VerifyOptions& options) {
+  const fs::path content = content_folder();
+  const Catalog catalog(content);
+  const std::vector<const Kernel*> kernels = select(catalog, options);
+  const bool may_carry_over = options.only_stale || !probe_judge().gpu;
+  const TempFolder staging;
+  const fs::path& destination = options.archive.empty() ? content : staging.path();
+
+  std::atomic<size_t> next = 0;
+  std::atomic<size_t> passed = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < kernels.size(); i = next++) {
+      const Kernel& kernel = *kernels[i];
+      Job job = catalog.make_job(kernel.draft);
+      if (may_carry_over) job.previous = kernel.verdict;
+      const Verdict verdict = run_judge(job, [](Stage /*stage*/) {});
+      fmt::print("{}: {}", kernel.id, summarise(job, verdict));
+      std::fflush(stdout);
+      if (verdict.outcome != Outcome::kPassed) continue;
+      write_file(destination / catalog.verdict_path(kernel).lexically_relative(content),
+                 dump(verdict, 2) + "\n");
+      ++passed;
+    }
+  };
+  std::vector<std::future<void>> workers(concurrent_judges());
+  for (auto& worker : workers) worker = std::async(std::launch::async, work);
+  for (auto& worker : workers) worker.get();
+
+  if (!options.archive.empty()) make_archive(options.archive, staging.path());
+  fmt::print("{} of {} kernels have a current verdict\n", passed.load(), kernels.size());
+  return passed == kernels.size() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace kzoo::commands

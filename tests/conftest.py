@@ -1,0 +1,56 @@
+"""These tests drive the real programs. KZOO names the one to test, such as a bundle's."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from kzoo_client import Server
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def kzoo():
+    return Path(os.environ.get("KZOO", ROOT / "build/kzoo")).resolve()
+
+
+@pytest.fixture(scope="session")
+def machine(kzoo):
+    probe = subprocess.run([kzoo.parent / "kzoo-judge", "--probe"], capture_output=True, check=True)
+    return json.loads(probe.stdout)
+
+
+@pytest.fixture(scope="session")
+def toolkit(machine):
+    if "problem" in machine:
+        pytest.skip(f"nothing can be built here: {machine['problem']}")
+
+
+@pytest.fixture(scope="session")
+def gpu(machine, toolkit):
+    if "gpu" not in machine:
+        pytest.skip("this test runs kernels, and there is no GPU")
+
+
+@pytest.fixture(scope="session")
+def without_gpu():
+    """An environment in which the judge sees no GPU, even on a GPU host."""
+    return os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+
+
+@pytest.fixture(scope="module")
+def server(kzoo, without_gpu, tmp_path_factory):
+    with Server(kzoo, tmp_path_factory.mktemp("data"), without_gpu) as running:
+        yield running
+    assert running.process.returncode == 0
+
+
+@pytest.fixture(scope="session")
+def ptx_manual():
+    folder = ROOT.parent / "shared/manuals/ptx-isa-9.1-html"
+    manual = Path(os.environ.get("KZOO_PTX_MANUAL", folder))
+    if not manual.exists():
+        pytest.skip("NVIDIA's PTX manual is not ours to ship; set KZOO_PTX_MANUAL to a saved copy")
+    return manual

@@ -1,0 +1,31 @@
+# shellcheck shell=bash disable=SC2034
+# The packages that kzoo needs, named alike on Debian 12 and Ubuntu 24.04. To be sourced.
+
+build_packages=(
+  bubblewrap cmake g++ ninja-build pkgconf
+  libcli11-dev libcmark-gfm-dev libcpp-httplib-dev libfmt-dev libgumbo-dev libre2-dev libspdlog-dev
+  libsqlite3-dev libssl-dev libvalijson-dev libxapian-dev libyaml-cpp-dev nlohmann-json3-dev
+)
+test_packages=(libgmock-dev libgtest-dev python3-pytest)
+lint_packages=(clang-format clang-tidy python3-venv shellcheck)
+
+# Installs those of the named packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu. Have the equivalents of these installed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>&1) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  if [[ ${#missing[@]} -eq 0 ]]; then return; fi
+
+  echo "Installing ${missing[*]}" >&2
+  if [[ $EUID -ne 0 ]]; then as_root=(sudo); fi
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

@@ -1,0 +1,22 @@
+#include "zoo/job.hpp"
+
+#include "support/hash.hpp"
+#include "support/json.hpp"
+
+namespace kzoo {
+
+KZOO_JSON_FIELDS(Job, contract, reference, baseline, kernel, previous);
+
+std::string Job::sources_hash() const { return hash_of(kernel.sources); }
+
+std::string Job::contract_hash() const {
+  return sha256(dump(
+      Json::array({contract.contract(), reference.at(0).content, kernel.domain, kernel.claims})));
+}
+
+bool Job::is_passed_by(const Verdict& verdict) const {
+  return verdict.outcome == Outcome::kPassed && verdict.rules == kRulesVersion &&
+         verdict.hashes.contract == contract_hash() && verdict.hashes.sources == sources_hash();
+}
+
+}  // namespace kzoo

@@ -1,0 +1,154 @@
+#include "zoo/judge/builder.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "support/content.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+#include "zoo/judge/bindings.hpp"
+#include "zoo/judge/diagnostics.hpp"
+#include "zoo/judge/rejection.hpp"
+#include "zoo/prototype.hpp"
+
+namespace kzoo::judge {
+namespace {
+
+constexpr auto kBuildLimit = std::chrono::seconds(300);
+constexpr const char* kSourceRoot = "/job/src/";
+constexpr const char* kPrototype = ".kzoo/prototype.h";  // a path that no submission can have
+
+Sources harness_files(std::initializer_list<const char*> names) {
+  Sources files;
+  for (const char* name : names) {
+    files.push_back({name, read_text(content_folder() / "zoo/judge/harness" / name)});
+  }
+  return files;
+}
+
+}  // namespace
+
+Builder::Builder(const Sandbox& sandbox, const Job& job, Target target)
+    : sandbox_(sandbox), job_(job), target_(target) {}
+
+fs::path Builder::kernel(const fs::path& folder) const {
+  try {
+    const Completed nvcc = compile(folder, with_prototype(job_.kernel.sources), library_options());
+    if (nvcc.exit_code != 0) throw Rejection(explain_failure(folder, nvcc.output));
+  } catch (const LimitExceeded& limit) {
+    throw Rejection(Finding{"limit_exceeded", fmt::format("the build {}", limit.what())});
+  }
+  return folder / "out/product";
+}
+
+fs::path Builder::baseline() const {
+  Command options = library_options();
+  options.insert(options.end(), {"-lcublas", "-lcublasLt"});
+  return cached("baseline", with_prototype(job_.baseline), options);
+}
+
+fs::path Builder::runner() const {
+  Sources sources = harness_files({"runner.cpp", "channel.hpp"});
+  sources.push_back({"entry.hpp", entry_header(job_.contract)});
+  return cached("runner", sources, {"-ldl"});
+}
+
+fs::path Builder::oracle() const {
+  Sources sources = harness_files({"oracle.cu", "gpu_run.cuh", "channel.hpp"});
+  sources.insert(sources.end(), job_.reference.begin(), job_.reference.end());
+  sources.push_back({"problem.hpp", problem_header(job_.contract)});
+  return cached("reference", sources, {"--extended-lambda", "--expt-relaxed-constexpr"});
+}
+
+// Symbols are stripped, so that the same code gives the same bytes. A missing definition is an
+// error here, and not later when the library is loaded.
+Command Builder::library_options() const {
+  return {"-shared",
+          "-Xcompiler=-fPIC",
+          "--expt-relaxed-constexpr",
+          "-include",
+          fmt::format("{}{}", kSourceRoot, kPrototype),
+          "-Xlinker=--strip-all,--no-undefined,--as-needed,--require-defined=" + job_.contract.name,
+          "-lcuda"};
+}
+
+Sources Builder::with_prototype(Sources sources) const {
+  sources.push_back({kPrototype, prototype_header(job_.contract)});
+  return sources;
+}
+
+// The CUDA runtime is the shared one, so that the runner sees the errors of a kernel's launches.
+Completed Builder::compile(const fs::path& folder, const Sources& sources,
+                           const Command& options) const {
+  const std::string target = target_.text();
+  Command nvcc = {sandbox_.toolkit().nvcc,
+                  "-std=c++20",
+                  "-O3",
+                  "-cudart=shared",
+                  fmt::format("-gencode=arch=compute_{},code={}", target.substr(3), target),
+                  fmt::format("-I{}", kSourceRoot),
+                  "-o",
+                  "/job/out/product"};
+  for (const SourceFile& file : sources) {
+    write_file(folder / "src" / file.path, file.content);
+    if (is_compiled(file)) nvcc.push_back(kSourceRoot + file.path);
+  }
+  nvcc.insert(nvcc.end(), options.begin(), options.end());
+  fs::create_directories(folder / "out");
+  return run(sandbox_.confine(nvcc, {{folder / "src", "src"}, {folder / "out", "out", true}}),
+             kBuildLimit);
+}
+
+fs::path Builder::cached(const std::string& what, const Sources& sources,
+                         const Command& options) const {
+  const fs::path cache = xdg_folder("XDG_CACHE_HOME", ".cache");
+  const Compiler& compiler = sandbox_.compiler();
+  const std::string key = sha256(fmt::format("{} {} {} {} {} {}", kRulesVersion, hash_of(sources),
+                                             fmt::join(options, " "), target_.text(),
+                                             compiler.nvcc, compiler.host));
+  fs::path product = cache / fmt::format("{}-{}-{}", job_.contract.name, what, key.substr(0, 24));
+  fs::create_directories(cache);
+
+  // Judges that need the same product wait for the first, and do not repeat its work.
+  const Descriptor lock = lock_file(product.string() + ".lock");
+  if (fs::exists(product)) return product;
+  const TempFolder folder(cache);
+  const Completed nvcc = compile(folder.path(), sources, options);
+  if (nvcc.exit_code != 0) {
+    throw std::runtime_error(fmt::format("the {} of {} does not build: {}", what,
+                                         job_.contract.name, shorten(trim(nvcc.output), 2000)));
+  }
+  fs::rename(folder.path() / "out/product", product);
+  return product;
+}
+
+std::vector<Finding> Builder::explain_failure(const fs::path& folder,
+                                              const std::string& output) const {
+  std::vector<Finding> findings = parse_diagnostics(output, kSourceRoot);
+  if (findings.empty() || output.find("No space left on device") != std::string::npos) {
+    throw std::runtime_error("nvcc failed: " + shorten(trim(output), 2000));
+  }
+
+  // ptxas speaks of lines of PTX. Build again, keeping PTX that says where its lines come from.
+  if (findings.front().code == "ptx_error") {
+    Command options = library_options();
+    options.insert(options.end(), {"-lineinfo", "--keep", "--keep-dir=/job/out"});
+    const Completed again = compile(folder, with_prototype(job_.kernel.sources), options);
+    findings = parse_diagnostics(again.output, kSourceRoot);
+    for (Finding& finding : findings) {
+      if (finding.code != "ptx_error" || !finding.file) continue;
+      const fs::path ptx = folder / "out" / fs::path(*finding.file).filename();
+      trace_to_source(finding, fs::exists(ptx) ? read_file(ptx) : "", kSourceRoot);
+    }
+  }
+  for (Finding& finding : findings) {
+    if (finding.message.find("linkage") != std::string::npos ||
+        finding.message.starts_with("required symbol")) {
+      finding.message += "; the entry point must be " + prototype(job_.contract);
+    }
+  }
+  prefix_places(findings);
+  return findings;
+}
+
+}  // namespace kzoo::judge

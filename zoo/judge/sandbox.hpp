@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/process.hpp"
+#include "zoo/judge/driver.hpp"
+#include "zoo/judge/toolkit.hpp"
+#include "zoo/machine.hpp"
+
+namespace kzoo::judge {
+
+// A file or folder of the host, as seen inside under /job, which is the working folder.
+struct Mount {
+  fs::path host;
+  std::string name;
+  bool writable = false;
+};
+
+// Confines commands with bubblewrap. Inside there is no network and none of our environment or
+// processes. The only files are the system's programs and libraries, the toolkit and the mounts.
+class Sandbox {
+ public:
+  // Throws, saying what to mend, unless a compiler can be started inside.
+  explicit Sandbox(Toolkit toolkit);
+
+  // `device` makes the GPU reachable.
+  [[nodiscard]] Command confine(const Command& command, const std::vector<Mount>& mounts,
+                                const Device* device = nullptr) const;
+
+  [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
+  [[nodiscard]] const Compiler& compiler() const { return compiler_; }
+
+ private:
+  Toolkit toolkit_;
+  fs::path bubblewrap_;
+  Compiler compiler_;
+};
+
+}  // namespace kzoo::judge

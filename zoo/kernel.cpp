@@ -1,0 +1,22 @@
+#include "zoo/kernel.hpp"
+
+#include "support/json.hpp"
+
+namespace kzoo {
+
+void to_json(Json& json, const Draft& value) {
+  json = {{"operator", value.operator_name}};
+  NLOHMANN_JSON_PASTE(KZOO_PUT_FIELD, name, notes, sources, target, domain, claims, parent)
+}
+
+void from_json(const Json& json, Draft& value) {
+  get_field(json, "operator", value.operator_name);
+  NLOHMANN_JSON_PASTE(KZOO_GET_FIELD, name, notes, sources, domain, claims, parent)
+  if (json.contains("target")) value.target = Target::known(json["target"].get<std::string>(), "target");
+}
+
+std::string bare_name(const std::string& operator_name) {
+  return operator_name.substr(0, operator_name.find('@'));
+}
+
+}  // namespace kzoo

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "zoo/domain.hpp"
+#include "zoo/sources.hpp"
+#include "zoo/verdict.hpp"
+
+namespace kzoo {
+
+// A property that an author states and the judge tests.
+enum class Claim { kDeterministic };
+constexpr auto names_of(Claim /*claim*/) { return std::array{"deterministic"}; }
+
+// A kernel as its author gives it. schemas/submission.schema.json has its form.
+struct Draft {
+  std::string operator_name;  // with its version, once stored
+  std::string name;
+  std::string notes;
+  Sources sources;  // once stored, with the shared headers that they include
+  std::optional<Target> target;
+  Domain domain;  // where it is wider than the required one
+  std::vector<Claim> claims;
+  std::optional<std::string> parent;
+};
+KZOO_JSON_TYPE(Draft);
+
+enum class KernelStatus { kAdmitted, kUnverified };
+constexpr auto names_of(KernelStatus /*status*/) { return std::array{"admitted", "unverified"}; }
+
+// A kernel in the zoo.
+struct Kernel {
+  std::string id;
+  KernelStatus status = KernelStatus::kUnverified;
+  bool shipped = false;
+  Draft draft;
+  std::optional<Verdict> verdict;  // an unverified kernel may have a stale one
+};
+
+// "rmsnorm" of "rmsnorm@1".
+std::string bare_name(const std::string& operator_name);
+
+}  // namespace kzoo
