@@ -26,7 +26,7 @@ def measure(operator: str, workload: Workload) -> list[results.Row]:
     ours = {kernel.name: bind(kernel, workload, case.tensors) for kernel in tuned_kernels(operator)}
     for call in ours.values():
         case.check(call)
-    times = median_microseconds(ours | case.peers)
+    times = median_microseconds(ours | case.peers, case.renew)
     return [
         {
             "operator": operator,
@@ -51,7 +51,9 @@ def main() -> None:
 
     build_all([kernel for operator in operators for kernel in kernels_of(operator)])
     for operator in operators:
-        rows = [row for each in Operator.read(operator).workloads for row in measure(operator, each)]
+        rows = [
+            row for each in Operator.read(operator).workloads for row in measure(operator, each)
+        ]
         results.merge("peers", rows)
         for row in rows:
             ratio = row["peer_us"] / row["kernel_us"]

@@ -51,7 +51,12 @@ def count_dram_writes(kernel: Kernel) -> list[int]:
     """The bytes that each build writes to DRAM on each workload, by Nsight Compute."""
     with tempfile.NamedTemporaryFile("r") as log:
         profiler = ["ncu", "--profile-from-start=off", "--clock-control=none", "--csv"]
-        profiler += ["--metrics=dram__bytes_write.sum", "--print-units=base", "--log-file", log.name]
+        profiler += [
+            "--metrics=dram__bytes_write.sum",
+            "--print-units=base",
+            "--log-file",
+            log.name,
+        ]
         program = [sys.executable, __file__, "--profiled", kernel.name, kernel.operator]
         subprocess.run(profiler + program, check=True)
         launches = list(csv.DictReader(line for line in log if line.startswith('"')))
@@ -72,7 +77,7 @@ def measure(kernel: Kernel) -> list[results.Row]:
             case.check(call)
         place = {"operator": kernel.operator, "kernel": kernel.name, "workload": workload.name}
         place["gpu"] = torch.cuda.get_device_name()
-        for name, microseconds in median_microseconds(calls).items():
+        for name, microseconds in median_microseconds(calls, case.renew).items():
             rows.append(place | {"variant": name, "us": microseconds})
     if kernel.settings["variants"].get("dram_writes"):
         for row, written in zip(rows, count_dram_writes(kernel), strict=True):

@@ -80,9 +80,10 @@ std::optional<Version> first_cuda_with(Version ptx) {
 Version parse_cuda_release(const std::string& text, const std::string& field) {
   const std::optional<Version> cuda = Version::parse(text);
   if (!cuda || *cuda < kReleases.front().cuda || cuda->major > 99) {
-    throw BadInput(field, fmt::format("got \"{}\"; expected a CUDA release from {} on, such as 12.8 "
-                                      "or 13.0, or \"any\"",
-                                      shorten(text, 40), kReleases.front().cuda.text()));
+    throw BadInput(field,
+                   fmt::format("got \"{}\"; expected a CUDA release from {} on, such as 12.8 "
+                               "or 13.0, or \"any\"",
+                               shorten(text, 40), kReleases.front().cuda.text()));
   }
   return *cuda;
 }

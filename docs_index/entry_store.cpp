@@ -54,7 +54,8 @@ int EntryStore::replace(const std::vector<Collection>& collections) {
 bool EntryStore::replace_one(const Collection& collection) {
   const std::string& key = collection.key;
   const std::string digest = sha256(dump(collection.entries));
-  if (database_.query("SELECT 1 FROM collections WHERE key = ?1 AND digest = ?2", key, digest).next()) {
+  if (database_.query("SELECT 1 FROM collections WHERE key = ?1 AND digest = ?2", key, digest)
+          .next()) {
     return false;
   }
   database_.execute("DELETE FROM collections WHERE key = ?1", key);
@@ -70,15 +71,17 @@ bool EntryStore::replace_one(const Collection& collection) {
 }
 
 std::optional<Entry> EntryStore::find(const std::string& id) {
-  std::vector<Entry> found = read_entries(database_.query("SELECT entry FROM entries WHERE id = ?1", id));
+  std::vector<Entry> found =
+      read_entries(database_.query("SELECT entry FROM entries WHERE id = ?1", id));
   if (found.empty()) return std::nullopt;
   return std::move(found.front());
 }
 
 std::vector<Entry> EntryStore::users_of(const std::string& id, int64_t limit) {
-  return read_entries(database_.query(
-      "SELECT entry FROM uses JOIN entries ON id = user WHERE used = ?1 ORDER BY uses.rowid LIMIT ?2",
-      id, limit));
+  return read_entries(
+      database_.query("SELECT entry FROM uses JOIN entries ON id = user WHERE used = ?1 ORDER BY "
+                      "uses.rowid LIMIT ?2",
+                      id, limit));
 }
 
 int64_t EntryStore::for_each_changed(int64_t revision,

@@ -47,7 +47,8 @@ Results sift(const std::vector<std::string>& ranked, const Query& query, EntrySt
 }  // namespace
 
 struct Library::Reader {
-  explicit Reader(const fs::path& folder) : store(folder / kStoreFile), index(folder / kIndexFolder) {}
+  explicit Reader(const fs::path& folder)
+      : store(folder / kStoreFile), index(folder / kIndexFolder) {}
 
   EntryStore store;
   IndexReader index;

@@ -46,7 +46,8 @@ void add_name(std::string_view name, std::vector<std::string>& terms) {
     const size_t end = std::min(name.find_first_of(".:", begin), name.size());
     const std::string_view part = name.substr(begin, end - begin);
     if (words_of(part).size() > 1) terms.push_back(stem(part));
-    if (begin > 0 && !part.empty() && end <= kMaxTermBytes) terms.push_back(fold(name.substr(0, end)));
+    if (begin > 0 && !part.empty() && end <= kMaxTermBytes)
+      terms.push_back(fold(name.substr(0, end)));
     begin = end + 1;
   }
 }

@@ -19,7 +19,7 @@ constexpr int kMaxSpan = 100;
 
 bool is_block(const Node& node) {
   static const std::set<std::string> kBlocks = {
-      "p",     "div",   "pre",    "ul",         "ol",      "li",         "dl",      "dt",   "dd",
+      "p",     "div",   "pre",    "ul",         "ol",      "li",         "dl",      "dt", "dd",
       "table", "aside", "figure", "figcaption", "caption", "blockquote", "section", "hr"};
   return kBlocks.contains(node.tag());
 }

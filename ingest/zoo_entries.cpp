@@ -66,8 +66,8 @@ Entry entry_of(const Operator& op) {
   entry.kind = Kind::kOperator;
   entry.title = fmt::format("{}: {}", op.name, op.title);
   entry.source = {kZoo, op.versioned_name(), "/v1/operators/" + op.name};
-  entry.text = fmt::format("{}\n\n{}\n\nWorkloads:\n", op.description,
-                           fenced_code(prototype(op), "cuda"));
+  entry.text =
+      fmt::format("{}\n\n{}\n\nWorkloads:\n", op.description, fenced_code(prototype(op), "cuda"));
   for (const Workload& workload : op.workloads) {
     entry.text += fmt::format("\n- `{}`: {}", workload.name, describe(workload.axes));
   }

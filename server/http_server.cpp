@@ -32,7 +32,8 @@ struct Body {
 // Reads on past the limit: what is left unread would be taken for the connection's next request.
 Body read_body(const httplib::Request& request, const httplib::ContentReader& read) {
   Body body;
-  if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding")) return body;
+  if (!request.has_header("Content-Length") && !request.has_header("Transfer-Encoding"))
+    return body;
   const auto receive = [&](const char* data, size_t size) {
     body.size += size;
     if (body.size <= kMaxBodyBytes) body.bytes.append(data, size);
@@ -48,7 +49,8 @@ Body read_body(const httplib::Request& request, const httplib::ContentReader& re
 Response answer(const std::vector<Route>& routes, bool loopback_only,
                 const httplib::Request& request, Body body) {
   static const RE2 kJsonType(R"((?i)application/([\w.-]+\+)?json\s*(;.*)?)");
-  if (loopback_only && request.has_header("Host") && !is_loopback(request.get_header_value("Host"))) {
+  if (loopback_only && request.has_header("Host") &&
+      !is_loopback(request.get_header_value("Host"))) {
     return problem(403, "this server answers only to localhost, 127.0.0.1 and [::1]", "Host");
   }
   if (body.size > kMaxBodyBytes) {
@@ -79,7 +81,8 @@ void add_handlers(httplib::Server& server, std::vector<Route> routes, bool loopb
   // For what the library refuses before any handler sees it.
   server.set_error_handler([](const httplib::Request& /*request*/, httplib::Response& out) {
     if (!out.body.empty()) return;
-    send(problem(out.status, "expected well-formed HTTP/1.1, with a URL of at most 8192 bytes"), out);
+    send(problem(out.status, "expected well-formed HTTP/1.1, with a URL of at most 8192 bytes"),
+         out);
   });
 }
 

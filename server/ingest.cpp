@@ -15,7 +15,8 @@ int ingest(const std::vector<fs::path>& paths, const fs::path& data) {
       const Origin& manual = page.entries.front().source;
       fmt::print("{} {}: {} sections\n", manual.name, manual.version, page.entries.size());
     }
-    fmt::print("{} of {} pages new or changed in {}\n", changed, manuals.pages.size(), data.string());
+    fmt::print("{} of {} pages new or changed in {}\n", changed, manuals.pages.size(),
+               data.string());
   }
   return manuals.failures.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

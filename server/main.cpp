@@ -27,7 +27,8 @@ int run_command(int argc, char** argv) {
       ->capture_default_str();
 
   std::vector<fs::path> paths;
-  CLI::App* ingest = app.add_subcommand("ingest", "Make manuals searchable, with or without a server");
+  CLI::App* ingest =
+      app.add_subcommand("ingest", "Make manuals searchable, with or without a server");
   ingest->add_option("PATH", paths, "Sphinx HTML pages, or folders of them")->required();
   add_data_option(ingest);
 

@@ -13,17 +13,22 @@ std::string Request::text(const std::string& name) const {
   return parameters.contains(name) ? parameters.at(name) : "";
 }
 
-double Request::number(const std::string& name, double least, double most, double if_absent) const {
+template <class Number>
+Number Request::number(const std::string& name, Number least, Number most, Number if_absent) const {
   const std::string given = text(name);
   if (given.empty()) return if_absent;
-  double value = 0;
+  Number value = 0;
   const char* end = given.data() + given.size();
   const auto [parsed_to, error] = std::from_chars(given.data(), end, value);
   if (error != std::errc() || parsed_to != end || !(value >= least && value <= most)) {
-    throw BadInput(name, fmt::format("got \"{}\"; expected a number from {} to {}",
-                                     shorten(given, 40), least, most));
+    throw BadInput(
+        name, fmt::format("got \"{}\"; expected {} from {} to {}", shorten(given, 40),
+                          std::is_integral_v<Number> ? "an integer" : "a number", least, most));
   }
   return value;
 }
+
+template unsigned Request::number(const std::string&, unsigned, unsigned, unsigned) const;
+template double Request::number(const std::string&, double, double, double) const;
 
 }  // namespace kzoo

@@ -15,8 +15,10 @@ struct Request {
   [[nodiscard]] std::string text(const std::string& name) const;
 
   // Throws BadInput unless the parameter is absent or a number within the bounds.
-  [[nodiscard]] double number(const std::string& name, double least, double most,
-                              double if_absent) const;
+  // Defined for unsigned and for double.
+  template <class Number>
+  [[nodiscard]] Number number(const std::string& name, Number least, Number most,
+                              Number if_absent) const;
 };
 
 }  // namespace kzoo

@@ -13,10 +13,14 @@ namespace {
 constexpr std::string_view kIdPlaceholder = "{id}";
 
 std::string title_of(int status) {
-  static const std::map<int, std::string> kTitles = {
-      {403, "Forbidden"},         {404, "Not Found"},    {405, "Method Not Allowed"},
-      {413, "Content Too Large"}, {414, "URI Too Long"}, {415, "Unsupported Media Type"},
-      {416, "Range Not Satisfiable"}, {500, "Internal Server Error"}};
+  static const std::map<int, std::string> kTitles = {{403, "Forbidden"},
+                                                     {404, "Not Found"},
+                                                     {405, "Method Not Allowed"},
+                                                     {413, "Content Too Large"},
+                                                     {414, "URI Too Long"},
+                                                     {415, "Unsupported Media Type"},
+                                                     {416, "Range Not Satisfiable"},
+                                                     {500, "Internal Server Error"}};
   return kTitles.contains(status) ? kTitles.at(status) : "Bad Request";
 }
 
@@ -38,10 +42,9 @@ std::map<std::string, std::string> read_parameters(
   std::map<std::string, std::string> parameters;
   for (const auto& [name, value] : query) {
     if (std::ranges::count(route.parameters, name) == 0) {
-      throw BadInput(shorten(name, 80),
-                     fmt::format("unknown parameter; {} takes {}{}", route.path,
-                                 fmt::join(route.parameters, ", "),
-                                 route.parameters.empty() ? "none" : ""));
+      throw BadInput(shorten(name, 80), fmt::format("unknown parameter; {} takes {}{}", route.path,
+                                                    fmt::join(route.parameters, ", "),
+                                                    route.parameters.empty() ? "none" : ""));
     }
     if (!value.empty() && !parameters.emplace(name, value).second) {
       throw BadInput(name, "given twice; give it once");

@@ -13,7 +13,7 @@ namespace kzoo {
 namespace {
 
 constexpr size_t kMaxQueryBytes = 2000;
-constexpr double kMaxHits = 100;
+constexpr unsigned kMaxHits = 100;
 constexpr double kMaxWaitSeconds = 3600;
 
 // A wait holds one of the server's threads. Beyond this many, a wait is answered at once with the
@@ -24,7 +24,8 @@ using WaitSlots = std::counting_semaphore<kMaxWaits>;
 Query parse_query(const Request& request, const Platform& default_platform) {
   Query query{request.text("q"), default_platform, {}};
   if (trim(query.text).empty() || query.text.size() > kMaxQueryBytes) {
-    throw BadInput("q", fmt::format("expected the words to search for, in 1 to {} bytes", kMaxQueryBytes));
+    throw BadInput(
+        "q", fmt::format("expected the words to search for, in 1 to {} bytes", kMaxQueryBytes));
   }
   if (const std::string target = request.text("target"); !target.empty()) {
     query.platform.target =
@@ -38,13 +39,13 @@ Query parse_query(const Request& request, const Platform& default_platform) {
   for (std::string kind; std::getline(kinds, kind, ',');) {
     query.kinds.push_back(enum_named<Kind>(trim(kind), "kind"));
   }
-  query.limit = static_cast<unsigned>(request.number("limit", 1, kMaxHits, query.limit));
+  query.limit = request.number("limit", 1U, kMaxHits, query.limit);
   return query;
 }
 
 Submission wait_for_submission(Service& service, WaitSlots& slots, const Request& request) {
   const std::chrono::milliseconds patience(
-      std::lround(1000 * request.number("wait", 0, kMaxWaitSeconds, 0)));
+      std::lround(1000 * request.number("wait", 0.0, kMaxWaitSeconds, 0.0)));
   if (!slots.try_acquire()) return service.submission(request.id, {});
   const auto release = [](WaitSlots* held) { held->release(); };
   const std::unique_ptr<WaitSlots, decltype(release)> slot(&slots, release);
@@ -64,7 +65,9 @@ std::vector<Route> make_routes(Service& service, const fs::path& schemas) {
     const Query query = parse_query(request, service.default_platform());
     return render::results(query, service.search(query));
   };
-  const auto entry = [&](const Request& request) { return render::entry(service.entry(request.id)); };
+  const auto entry = [&](const Request& request) {
+    return render::entry(service.entry(request.id));
+  };
   const auto operators = [&](const Request&) { return render::operators(catalog.operators()); };
   const auto contract = [&](const Request& request) {
     const Operator& op = catalog.find_operator(request.id);

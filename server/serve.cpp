@@ -32,7 +32,8 @@ int serve(const ServeOptions& options) {
 
   report(service.machine());
   if (!is_loopback(options.host)) {
-    spdlog::warn("there is no authentication: whoever reaches this port can run code in the sandbox");
+    spdlog::warn(
+        "there is no authentication: whoever reaches this port can run code in the sandbox");
   }
   spdlog::info("serving {} at http://{}:{}", options.data.string(), options.host, http.port());
   const std::jthread serving([&] { http.run(); });

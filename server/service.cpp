@@ -61,10 +61,9 @@ Platform Service::default_platform() const {
 }
 
 std::vector<KernelSummary> Service::kernels(const std::string& operator_name) {
-  const std::string wanted =
-      operator_name.empty()
-          ? ""
-          : named_by("operator", [&] { return catalog_.find_operator(operator_name).name; });
+  const std::string wanted = operator_name.empty() ? "" : named_by("operator", [&] {
+    return catalog_.find_operator(operator_name).name;
+  });
   std::vector<KernelSummary> kernels;
   for (const Kernel& kernel : catalog_.kernels()) {
     const std::string name = bare_name(kernel.draft.operator_name);
@@ -72,14 +71,16 @@ std::vector<KernelSummary> Service::kernels(const std::string& operator_name) {
       kernels.push_back({kernel.id, name, kernel.draft.name, kernel.status, true});
     }
   }
-  for (KernelSummary& admitted : store_.list_kernels(wanted)) kernels.push_back(std::move(admitted));
+  for (KernelSummary& admitted : store_.list_kernels(wanted))
+    kernels.push_back(std::move(admitted));
   return kernels;
 }
 
 Kernel Service::kernel(const std::string& id) {
   if (const Kernel* shipped = catalog_.find_kernel(id)) return *shipped;
   if (std::optional<Kernel> admitted = store_.find_kernel(id)) return std::move(*admitted);
-  throw NotFound(fmt::format("there is no kernel \"{}\"; /v1/kernels lists them", shorten(id, 200)));
+  throw NotFound(
+      fmt::format("there is no kernel \"{}\"; /v1/kernels lists them", shorten(id, 200)));
 }
 
 Kernel Service::amend_notes(const std::string& id, const std::string& notes) {
@@ -100,7 +101,8 @@ Kernel Service::amend_notes(const std::string& id, const std::string& notes) {
 }
 
 Submission Service::submit(Draft draft, Mode mode) {
-  const Operator op = named_by("operator", [&] { return catalog_.find_operator(draft.operator_name); });
+  const Operator op =
+      named_by("operator", [&] { return catalog_.find_operator(draft.operator_name); });
   draft.operator_name = op.versioned_name();
   if (!draft.domain.empty()) draft.domain = op.widened_domain(draft.domain);
   if (draft.parent) named_by("parent", [&] { return kernel(*draft.parent); });
@@ -118,8 +120,9 @@ Submission Service::submit(Draft draft, Mode mode) {
 Submission Service::submission(const std::string& id, std::chrono::milliseconds patience) {
   std::optional<Submission> submission = queue_.wait_for(id, patience);
   if (!submission) {
-    throw NotFound(fmt::format("there is no submission \"{}\"; use the id that POST /v1/submissions gave",
-                               shorten(id, 200)));
+    throw NotFound(
+        fmt::format("there is no submission \"{}\"; use the id that POST /v1/submissions gave",
+                    shorten(id, 200)));
   }
   if (submission->status == Status::kAdmitted) publish_admitted();
   return std::move(*submission);

@@ -17,14 +17,18 @@ std::vector<const Kernel*> select(const Catalog& catalog, const VerifyOptions& o
     return kernel.id == name || bare_name(kernel.draft.operator_name) == name;
   };
   for (const std::string& name : options.names) {
-    if (std::ranges::none_of(catalog.kernels(), [&](const Kernel& k) { return is_named(k, name); })) {
-      throw NotFound(fmt::format("no shipped kernel or operator is named \"{}\"; a kernel is "
-                                 "named like rmsnorm.starter", name));
+    if (std::ranges::none_of(catalog.kernels(),
+                             [&](const Kernel& k) { return is_named(k, name); })) {
+      throw NotFound(
+          fmt::format("no shipped kernel or operator is named \"{}\"; a kernel is "
+                      "named like rmsnorm.starter",
+                      name));
     }
   }
   std::vector<const Kernel*> kernels;
   for (const Kernel& kernel : catalog.kernels()) {
-    const bool named = std::ranges::any_of(options.names, [&](const auto& n) { return is_named(kernel, n); });
+    const bool named =
+        std::ranges::any_of(options.names, [&](const auto& n) { return is_named(kernel, n); });
     const bool due = !options.only_stale || kernel.status == KernelStatus::kUnverified;
     if (due && (named || options.names.empty())) kernels.push_back(&kernel);
   }
@@ -51,8 +55,8 @@ void make_archive(const fs::path& archive, const fs::path& folder) {
   const auto tar = find_program("tar");
   if (!tar) throw std::runtime_error("--archive needs tar, which is not on PATH");
   fs::create_directories(folder / "kernels");
-  const Completed done = run({*tar, "-C", folder, "-cf", fs::absolute(archive), "kernels"},
-                             std::chrono::seconds(60));
+  const Completed done =
+      run({*tar, "-C", folder, "-cf", fs::absolute(archive), "kernels"}, std::chrono::seconds(60));
   if (done.exit_code != 0) throw std::runtime_error(done.output);
 }
 

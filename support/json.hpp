@@ -48,12 +48,12 @@ void get_field(const Json& json, const char* key, std::optional<T>& value) {
 #define KZOO_GET_FIELD(field) ::kzoo::get_field(json, #field, value.field);
 
 // Defines a type's JSON form as an object with the named members.
-#define KZOO_JSON_FIELDS(Type, ...)                                          \
-  void to_json(::kzoo::Json& json, const Type& value) {                      \
-    json = ::kzoo::Json::object();                                           \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KZOO_PUT_FIELD, __VA_ARGS__))   \
-  }                                                                          \
-  void from_json(const ::kzoo::Json& json, Type& value) {                    \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KZOO_GET_FIELD, __VA_ARGS__))   \
-  }                                                                          \
+#define KZOO_JSON_FIELDS(Type, ...)                                        \
+  void to_json(::kzoo::Json& json, const Type& value) {                    \
+    json = ::kzoo::Json::object();                                         \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KZOO_PUT_FIELD, __VA_ARGS__)) \
+  }                                                                        \
+  void from_json(const ::kzoo::Json& json, Type& value) {                  \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KZOO_GET_FIELD, __VA_ARGS__)) \
+  }                                                                        \
   static_assert(true)

@@ -75,7 +75,8 @@ std::string fenced_code(std::string_view code, std::string_view language) {
     longest = std::max(longest, run);
   }
   const std::string fence(longest + 1, '`');
-  return fmt::format("{}{}\n{}{}{}", fence, language, code, code.ends_with('\n') ? "" : "\n", fence);
+  return fmt::format("{}{}\n{}{}{}", fence, language, code, code.ends_with('\n') ? "" : "\n",
+                     fence);
 }
 
 }  // namespace kzoo

@@ -110,9 +110,9 @@ Json Schema::parse(std::string_view text) const {
   }
   const Place place = locate(compiled_->tree, document, results.begin()->context);
   blame_fields(compiled_->tree, place);
-  throw BadInput(place.path, fmt::format("got {}; expected {}",
-                                         shorten(place.value->dump(), kMaxQuotedBytes),
-                                         expectation(*place.rule)));
+  throw BadInput(place.path,
+                 fmt::format("got {}; expected {}", shorten(place.value->dump(), kMaxQuotedBytes),
+                             expectation(*place.rule)));
 }
 
 }  // namespace kzoo

@@ -52,7 +52,9 @@ class Server:
         self.process.terminate()
         self.process.wait(START_SECONDS)
 
-    def request(self, method: str, path: str, body: Any = None, headers: Mapping[str, str] = {}) -> Reply:
+    def request(
+        self, method: str, path: str, body: Any = None, headers: Mapping[str, str] = {}
+    ) -> Reply:
         """Sends a dict or a list as JSON, and any other body as it is."""
         data = json.dumps(body).encode() if isinstance(body, dict | list) else body
         headers = {"Content-Type": "application/json", **headers}
@@ -76,9 +78,11 @@ class Server:
     def judge(self, submission: Json) -> Json:
         return self.wait(self.submit(submission))
 
-    def edited_starter(self, operator: str, edits: Mapping[str, str] = {}, **fields: object) -> Json:
+    def edited_starter(
+        self, operator: str, edits: Mapping[str, str] = {}, **fields: object
+    ) -> Json:
         """An operator's starter, with pieces of its source replaced and with other fields."""
-        submission = self.get(f"/v1/operators/{operator}/starter") | fields
+        submission: Json = self.get(f"/v1/operators/{operator}/starter") | fields
         source = submission["sources"][0]
         for old, new in edits.items():
             if old not in source["content"]:

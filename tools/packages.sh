@@ -7,7 +7,7 @@ build_packages=(
   libsqlite3-dev libssl-dev libvalijson-dev libxapian-dev libyaml-cpp-dev nlohmann-json3-dev
 )
 test_packages=(libgmock-dev libgtest-dev python3-pytest)
-lint_packages=(clang-format clang-tidy python3-venv shellcheck)
+lint_packages=(clang-format clang-tidy git python3-venv shellcheck)
 
 # Installs those of the named packages that are missing.
 install_packages() {

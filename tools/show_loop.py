@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Shows kzoo's whole loop over HTTP, on a machine with a GPU, and fails if any step does not hold."""
+"""Shows kzoo's whole loop over HTTP, on a machine with a GPU. Fails if a step does not hold."""
 
 import argparse
 import tempfile
@@ -67,7 +67,7 @@ def submission(name: str, source: str) -> Json:
 
 def find_discard(server: Server) -> None:
     hits = server.get("/v1/search", q=GOAL, target="sm_90a", limit=3)["hits"]
-    guide = next((hit for hit in hits if "discard.global.L2" in hit["title"]), {})
+    guide: Json = next((hit for hit in hits if "discard.global.L2" in hit["title"]), {})
     require(guide, f"found: {guide.get('title')}", hits)
     condition = " ".join(guide["conditions"].split("\n- ")[0].split())
     require("after its last read" in condition, f"condition: {condition}", guide)
@@ -105,7 +105,11 @@ def admit(server: Server, name: str) -> Json:
 def reject(server: Server, name: str, old: str, new: str, code: str) -> Json:
     result = server.judge(submission(name, NEW_KERNEL.replace(old, new)))
     codes = [finding["code"] for finding in result["verdict"]["findings"]]
-    require(result["status"] == "rejected" and codes == [code], f"rejected: {result.get('reason')}", result)
+    require(
+        result["status"] == "rejected" and codes == [code],
+        f"rejected: {result.get('reason')}",
+        result,
+    )
     return result
 
 

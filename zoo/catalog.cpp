@@ -55,9 +55,10 @@ void Catalog::read_shared_headers() {
 
 void Catalog::read_operator(const fs::path& folder, const Schema& operator_schema,
                             const Schema& kernel_schema) {
-  const Operator& op = operators_.emplace_back(parse_file(
-      folder / "operator.json",
-      [&](const std::string& text) { return operator_schema.parse(text).get<Operator>(); }));
+  const Operator& op =
+      operators_.emplace_back(parse_file(folder / "operator.json", [&](const std::string& text) {
+        return operator_schema.parse(text).get<Operator>();
+      }));
   if (folder.filename() != op.name) {
     throw std::runtime_error(fmt::format("{} must be named {}", folder.string(), op.name));
   }

@@ -17,7 +17,9 @@ struct Range {
   int64_t max = kLargest;
   int64_t multiple_of = 1;
 
-  [[nodiscard]] int64_t first() const { return (min + multiple_of - 1) / multiple_of * multiple_of; }
+  [[nodiscard]] int64_t first() const {
+    return (min + multiple_of - 1) / multiple_of * multiple_of;
+  }
   [[nodiscard]] int64_t last() const { return max / multiple_of * multiple_of; }
   [[nodiscard]] bool contains(int64_t value) const;
   [[nodiscard]] bool includes(const Range& other) const;

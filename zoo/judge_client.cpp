@@ -19,7 +19,8 @@ std::string judge_program() { return program_folder() / "kzoo-judge"; }
 
 [[noreturn]] void fail_with_log(Process& judge) {
   const std::string ending = describe_exit(judge.wait(kProbeLimit));
-  throw std::runtime_error(fmt::format("kzoo-judge {}: {}", ending, shorten(trim(judge.log()), 2000)));
+  throw std::runtime_error(
+      fmt::format("kzoo-judge {}: {}", ending, shorten(trim(judge.log()), 2000)));
 }
 
 std::optional<Verdict> follow(Process& judge, const std::function<void(Stage)>& on_stage,

@@ -12,7 +12,8 @@ void to_json(Json& json, const Draft& value) {
 void from_json(const Json& json, Draft& value) {
   get_field(json, "operator", value.operator_name);
   NLOHMANN_JSON_PASTE(KZOO_GET_FIELD, name, notes, sources, domain, claims, parent)
-  if (json.contains("target")) value.target = Target::known(json["target"].get<std::string>(), "target");
+  if (json.contains("target"))
+    value.target = Target::known(json["target"].get<std::string>(), "target");
 }
 
 std::string bare_name(const std::string& operator_name) {

@@ -66,8 +66,11 @@ std::optional<Technique> read_technique(const MarkdownSection& section, const Ma
   }
   if (section.level != 2 || !fields.contains("lines")) return std::nullopt;
 
-  Technique technique{section.title, std::string(trim({rest.data(), rest.size()})), std::nullopt,
-                      {}, names_in(fields["guides"])};
+  Technique technique{section.title,
+                      std::string(trim({rest.data(), rest.size()})),
+                      std::nullopt,
+                      {},
+                      names_in(fields["guides"])};
   for (const std::string& scope : names_in(fields["threads"])) {
     technique.threads = enum_named<Scope>(scope, "notes");
   }

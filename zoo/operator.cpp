@@ -8,8 +8,8 @@
 namespace kzoo {
 
 KZOO_JSON_FIELDS(Tolerance, relative, of_scale);
-KZOO_JSON_FIELDS(Parameter, dtype, shape, in_place, tolerance);
-KZOO_JSON_FIELDS(Workload, name, axes, scalars);
+KZOO_JSON_FIELDS(Parameter, dtype, shape, in_place, tolerance, rules);
+KZOO_JSON_FIELDS(Workload, name, axes, scalars, options);
 
 namespace {
 
@@ -88,8 +88,12 @@ double Parameter::bytes(const Shape& axes) const {
 std::string Operator::versioned_name() const { return fmt::format("{}@{}", name, version); }
 
 bool Operator::is_defined_at(const Shape& shape) const {
-  const auto in_range = [&](const Axis& axis) { return axis.defined.contains(shape.at(axis.name)); };
-  const auto holds = [&](const std::string& constraint) { return evaluate(constraint, shape) != 0; };
+  const auto in_range = [&](const Axis& axis) {
+    return axis.defined.contains(shape.at(axis.name));
+  };
+  const auto holds = [&](const std::string& constraint) {
+    return evaluate(constraint, shape) != 0;
+  };
   return std::ranges::all_of(axes, in_range) && std::ranges::all_of(constraints, holds);
 }
 

@@ -43,6 +43,7 @@ struct Parameter {
   bool is_output = false;
   bool in_place = false;
   Tolerance tolerance;
+  std::vector<std::string> rules;  // for an output that is judged by rules and not by values
 
   [[nodiscard]] bool is_tensor() const { return shape.has_value(); }
   [[nodiscard]] std::vector<int64_t> extents(const Shape& axes) const;
@@ -54,6 +55,7 @@ struct Workload {
   std::string name;
   Shape axes;  // the constant ones too
   std::map<std::string, double> scalars;
+  std::map<std::string, double> options;  // which only the generator sees
 };
 
 // The contract that an operator's kernels are judged by. schemas/operator.schema.json has its form.

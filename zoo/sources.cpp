@@ -22,13 +22,15 @@ void check_paths(const Sources& sources) {
     const std::string field = fmt::format("sources[{}].path", i);
     const std::string& path = sources[i].path;
     if (!RE2::FullMatch(path, kPlainPath)) {
-      throw BadInput(field, "expected a relative path of letters, digits, _, - and ., such as kernel.cu");
+      throw BadInput(field,
+                     "expected a relative path of letters, digits, _, - and ., such as kernel.cu");
     }
     for (size_t j = 0; j < i; ++j) {
       const std::string& other = sources[j].path;
       if (path == other || path.starts_with(other + "/") || other.starts_with(path + "/")) {
         throw BadInput(field, fmt::format("\"{}\" clashes with sources[{}].path; give each file a "
-                                          "path of its own", path, j));
+                                          "path of its own",
+                                          path, j));
       }
     }
   }

@@ -16,7 +16,8 @@ constexpr auto names_of(Mode /*mode*/) { return std::array{"admit", "check"}; }
 
 enum class Status { kQueued, kRunning, kWaitingForGpu, kPassed, kAdmitted, kRejected, kError };
 constexpr auto names_of(Status /*status*/) {
-  return std::array{"queued", "running", "waiting_for_gpu", "passed", "admitted", "rejected", "error"};
+  return std::array{"queued",   "running", "waiting_for_gpu", "passed", "admitted",
+                    "rejected", "error"};
 }
 
 struct Submission {

@@ -3,11 +3,14 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
 from zoo_bench.native import Call, Tensors
 from zoo_bench.zoo import Workload
+
+Function = Callable[..., Any]
 
 
 @dataclass
@@ -17,6 +20,8 @@ class Case:
     # Runs a kernel, and raises unless it computes what the peers do. The judge decides whether a
     # kernel is right; this shows that both sides of a comparison do the same work.
     check: Callable[[Call], None]
+    # Runs before each round of timing, where the time depends on a random input such as a seed.
+    renew: Call = lambda: None
 
 
 def make_case(operator: str, workload: Workload) -> Case:
@@ -37,15 +42,17 @@ def device_copy(bytes_moved: int) -> Call:
     return lambda: target.copy_(source)
 
 
-def compiled(function: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+def compiled(function: Function) -> Function:
     """The function under torch.compile, specialised to the shapes of its first call."""
     torch.compiler.reset()
-    result: Callable[..., torch.Tensor] = torch.compile(function, dynamic=False, fullgraph=True)
+    result: Function = torch.compile(function, dynamic=False, fullgraph=True)
     return result
 
 
-def matches(output: torch.Tensor, expected: Callable[[], torch.Tensor], error: float) -> Callable[[Call], None]:
-    """A check that a kernel's output is within `error` of what is expected, relative to its norm."""
+def matches(
+    output: torch.Tensor, expected: Callable[[], torch.Tensor], error: float
+) -> Callable[[Call], None]:
+    """A check that a kernel's output is within `error` of the expected, relative to its norm."""
 
     def check(call: Call) -> None:
         output.fill_(float("nan"))
@@ -56,3 +63,25 @@ def matches(output: torch.Tensor, expected: Callable[[], torch.Tensor], error: f
             raise AssertionError(f"the kernel differs from its peer by {found:.3g}")
 
     return check
+
+
+def replayed(work: Call) -> Call:
+    """The same work, captured in a CUDA graph after a run that warms it up."""
+    work()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work()
+
+    def replay(_tensors_in_use: Call = work) -> None:
+        graph.replay()
+
+    return replay
+
+
+def uneven(total: int, parts: int, least: int, most: int) -> list[int]:
+    """Lengths within the bounds that add up to `total`, which `parts` must divide."""
+    mean = total // parts
+    reach = min(mean - least, most - mean)
+    steps = [reach * (i + 1) // (parts // 2) for i in range(parts // 2)]
+    lengths = [mean + sign * step for step in steps for sign in (1, -1)] + [mean] * (parts % 2)
+    return [lengths[i] for i in torch.randperm(parts).tolist()]

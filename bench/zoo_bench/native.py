@@ -7,16 +7,21 @@ import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from zoo_bench.zoo import KERNELS, ROOT, Kernel, Operator, Workload
 
 Tensors = dict[str, torch.Tensor]
-Call = Callable[[], object]
+Call = Callable[[], Any]
 
 BUILD = ROOT / "build" / "bench"
-SCALAR_TYPES = {"float32": ctypes.c_float, "int32": ctypes.c_int32, "int64": ctypes.c_int64}
+SCALAR_TYPES: dict[str, Any] = {
+    "float32": ctypes.c_float,
+    "int32": ctypes.c_int32,
+    "int64": ctypes.c_int64,
+}
 
 
 def build(sources: list[Path], options: list[str]) -> Path:
@@ -51,6 +56,10 @@ def build_all(kernels: list[Kernel]) -> None:
         list(pool.map(build_kernel, distinct.values()))
 
 
+def current_stream() -> ctypes.c_void_p:
+    return ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
+
+
 def bind(kernel: Kernel, workload: Workload, tensors: Tensors) -> Call:
     """A function that runs the kernel on these tensors, in PyTorch's current stream."""
     operator = Operator.read(kernel.operator)
@@ -71,9 +80,10 @@ def bind(kernel: Kernel, workload: Workload, tensors: Tensors) -> Call:
             arguments.append(ctypes.c_void_p(tensors[name].data_ptr()))
     entry = getattr(library, operator.name)
 
-    def call() -> None:
-        stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
-        if error := entry(*arguments, *axes, ctypes.c_void_p(workspace.data_ptr()), stream):
+    def call(_tensors_in_use: Tensors = tensors) -> None:
+        if error := entry(
+            *arguments, *axes, ctypes.c_void_p(workspace.data_ptr()), current_stream()
+        ):
             raise RuntimeError(f"{kernel} gave CUDA error {error} on {workload.name}")
 
     return call

@@ -35,7 +35,7 @@ def _time_once(call: Call) -> float:
     return float(1000 * start.elapsed_time(stop))
 
 
-def median_microseconds(calls: dict[str, Call]) -> dict[str, float]:
+def median_microseconds(calls: dict[str, Call], before_round: Call) -> dict[str, float]:
     """Times the calls in turn, round after round, so that all meet the same clocks and heat."""
     for call in calls.values():
         _time_once(call)
@@ -44,6 +44,7 @@ def median_microseconds(calls: dict[str, Call]) -> dict[str, float]:
     for finished in range(MOST_ROUNDS):
         if finished >= LEAST_ROUNDS and time.monotonic() > deadline:
             break
+        before_round()
         for name, call in calls.items():
             times[name].append(_time_once(call))
     return {name: round(statistics.median(each), 2) for name, each in times.items()}

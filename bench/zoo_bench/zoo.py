@@ -15,7 +15,7 @@ Macros = dict[str, int | str]
 class Workload:
     name: str
     axes: dict[str, int]
-    scalars: dict[str, float]
+    scalars: dict[str, float] = field(default_factory=dict)  # and the generator's options
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,11 @@ class Operator:
         axes = self.definition["axes"]
         constants = {name: axis["value"] for name, axis in axes.items() if "value" in axis}
         return [
-            Workload(each["name"], constants | each["axes"], each.get("scalars", {}))
+            Workload(
+                each["name"],
+                constants | each["axes"],
+                each.get("scalars", {}) | each.get("options", {}),
+            )
             for each in self.definition["workloads"]
         ]
 
@@ -63,4 +67,7 @@ def operator_names() -> list[str]:
 
 
 def kernels_of(operator: str) -> list[Kernel]:
-    return [Kernel(operator, notes.parent.name) for notes in sorted(KERNELS.glob(f"{operator}/*/NOTES.md"))]
+    return [
+        Kernel(operator, notes.parent.name)
+        for notes in sorted(KERNELS.glob(f"{operator}/*/NOTES.md"))
+    ]

@@ -72,11 +72,6 @@ __device__ void store(Pack* address, const Pack& pack, L2Policy policy) {
   }
 }
 
-// Starts to bring the line at a global address into L2, and does not wait for it.
-__device__ inline void prefetch_l2_line(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // begin: discard-instruction
 // Lets L2 drop a line without writing it to HBM. `line` is a global address, 128-byte aligned.
 // To the memory model this writes an indeterminate value: order it after the line's last read and

@@ -23,6 +23,11 @@ __device__ To same_bits(const From& from) {
   return to;
 }
 
+// Two values rounded to bf16, with the first in the low half of the word.
+__device__ inline uint32_t pack_bf16(float first, float second) {
+  return same_bits<uint32_t>(__floats2bfloat162_rn(first, second));
+}
+
 // kCount values, by default 16 bytes of them: the widest access that one thread can make.
 // They are held as words, so that the compiler keeps two 16-bit values in one register.
 template <class T, int kCount = 16 / sizeof(T)>
@@ -47,8 +52,7 @@ struct alignas(kCount * sizeof(T)) Pack {
       if constexpr (sizeof(T) == 4) {
         pack.words[w] = __float_as_uint(value_at(w));
       } else {
-        pack.words[w] =
-            same_bits<uint32_t>(__floats2bfloat162_rn(value_at(2 * w), value_at(2 * w + 1)));
+        pack.words[w] = pack_bf16(value_at(2 * w), value_at(2 * w + 1));
       }
     }
     return pack;

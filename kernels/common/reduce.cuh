@@ -1,4 +1,4 @@
-// Sums across a warp and across a block, in a fixed order.
+// Reductions across a warp and across a block, in a fixed order.
 #pragma once
 
 #include "common/pack.cuh"
@@ -26,5 +26,16 @@ __device__ inline float block_sum(float value) {
   return warp_sum(lane < blockDim.x / kWarpSize ? warp_sums[lane] : 0.0f);
 }
 // end: shuffle-sum
+
+// The same over the four neighbouring lanes that share a row of a tensor-core accumulator.
+__device__ inline float quad_sum(float value) {
+  value += __shfl_xor_sync(0xFFFFFFFFu, value, 1);
+  return value + __shfl_xor_sync(0xFFFFFFFFu, value, 2);
+}
+
+__device__ inline float quad_max(float value) {
+  value = fmaxf(value, __shfl_xor_sync(0xFFFFFFFFu, value, 1));
+  return fmaxf(value, __shfl_xor_sync(0xFFFFFFFFu, value, 2));
+}
 
 }  // namespace kzoo

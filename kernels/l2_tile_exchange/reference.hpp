@@ -27,7 +27,9 @@ KZOO_HD inline double produced(const Problem& p, int64_t part, int64_t column) {
 }
 
 // The output is exact, so the reference rounds wherever the definition does.
-KZOO_HD inline float fp32_sum(double left, double right) { return static_cast<float>(left + right); }
+KZOO_HD inline float fp32_sum(double left, double right) {
+  return static_cast<float>(left + right);
+}
 
 template <class Run>
 void check(Problem p, Run& run) {

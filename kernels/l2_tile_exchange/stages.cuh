@@ -22,24 +22,28 @@
 #ifndef DISCARD
 #define DISCARD 1
 #endif
-// A test of the protocol: stale data often survives a discard, but never a NaN written in its place.
+// A test of the protocol: stale data often survives a discard, but never a NaN written in its
+// place.
 #ifndef POISON_FOR_DISCARD
 #define POISON_FOR_DISCARD 0
 #endif
 #ifndef LEAD_MIB
-#define LEAD_MIB 12
+#define LEAD_MIB 16
 #endif
 #ifndef THREADS
 #define THREADS 512
 #endif
-#ifndef PREFETCH
-#define PREFETCH 0
+#ifndef PACKS
+#define PACKS 8
+#endif
+#ifndef RESIDENT
+#define RESIDENT 1024
 #endif
 #ifndef SCRATCH_STORE
-#define SCRATCH_STORE evict_normal
+#define SCRATCH_STORE evict_last
 #endif
 #ifndef SCRATCH_LOAD
-#define SCRATCH_LOAD evict_normal
+#define SCRATCH_LOAD evict_first
 #endif
 #ifndef OUTPUT_STORE
 #define OUTPUT_STORE evict_first
@@ -50,7 +54,8 @@ namespace kzoo::exchange {
 constexpr int kParts = 4;
 constexpr int kThreads = THREADS;
 constexpr int kPackBytes = 16;
-constexpr int kTileBytes = 64 * 1024;
+constexpr int kBlocksPerSm = RESIDENT / THREADS;
+constexpr int kTileBytes = kThreads * PACKS * kPackBytes;
 constexpr int kSlotBytes = kParts * kTileBytes;
 constexpr int kTilePacks = kTileBytes / kPackBytes;
 constexpr int kQuarterPacks = kTilePacks / kParts;
@@ -146,13 +151,6 @@ __device__ void produce(const Exchange<Partial>& e, int worker, int workers) {
       if (at < e.packs) in[k] = ptx::load(e.x + part * e.packs + at, streaming());
     }
     // end: streaming-loads
-    if (PREFETCH && threadIdx.x == 32) {
-      const int next = item + workers;
-      const int64_t at = int64_t{next / kParts} * kTilePacks;
-      if (at + kTilePacks <= e.packs) {
-        asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(e.x + next % kParts * e.packs + at), "r"(int(kTilePacks * sizeof(in[0]))), "l"(streaming().bits));
-      }
-    }
 
     // begin: acquire-slot
     if (threadIdx.x == 0) {
@@ -172,7 +170,8 @@ __device__ void produce(const Exchange<Partial>& e, int worker, int workers) {
 #pragma unroll
     for (int k = 0; k < kPacks; ++k) {
       const Inner t = Inner::of([&](int i) { return in[k][i] * fabsf(in[k][i]); });
-      ptx::store(e.tile(chunk, part) + threadIdx.x + k * kThreads, t, HINTS ? ptx::SCRATCH_STORE() : ptx::evict_normal());
+      ptx::store(e.tile(chunk, part) + threadIdx.x + k * kThreads, t,
+                 HINTS ? ptx::SCRATCH_STORE() : ptx::evict_normal());
     }
     __syncthreads();
     if (threadIdx.x == 0) ptx::increment_release(&e.progress[chunk].produced);
@@ -189,8 +188,9 @@ __device__ void discard_quarters(const Exchange<Partial>& e, int chunk, int quar
   constexpr int kQuarterLines = kQuarterPacks / kLinePacks;
   static_assert(kQuarterPacks % kLinePacks == 0, "discard works on whole 128-byte lines");
 #pragma unroll
-  for (int k = 0; k < kParts * kQuarterLines / kThreads; ++k) {
+  for (int k = 0; k < ceil_div(kParts * kQuarterLines, kThreads); ++k) {
     const int at = threadIdx.x + k * kThreads;
+    if (at >= kParts * kQuarterLines) break;
     auto* line = e.tile(chunk, at / kQuarterLines) + quarter * kQuarterPacks +
                  at % kQuarterLines * kLinePacks;
     if (POISON_FOR_DISCARD) {
@@ -222,7 +222,8 @@ __device__ void consume(const Exchange<Partial>& e, int worker, int workers) {
     for (int k = 0; k < kPacks; ++k) {
 #pragma unroll
       for (int part = 0; part < kParts; ++part) {
-        t[k][part] = ptx::load(e.tile(chunk, part) + first + k * kThreads, HINTS ? ptx::SCRATCH_LOAD() : ptx::evict_normal());
+        t[k][part] = ptx::load(e.tile(chunk, part) + first + k * kThreads,
+                               HINTS ? ptx::SCRATCH_LOAD() : ptx::evict_normal());
       }
     }
     // end: receive-tiles
@@ -236,9 +237,9 @@ __device__ void consume(const Exchange<Partial>& e, int worker, int workers) {
       __syncthreads();
     }
     if (threadIdx.x == 0) ptx::increment_release(&e.progress[chunk].consumed);
-    // end: discard-after-last-read
+      // end: discard-after-last-read
 
-    // Mix the parts from the registers, now that the slot is free.
+      // Mix the parts from the registers, now that the slot is free.
 #pragma unroll
     for (int k = 0; k < kPacks; ++k) {
       const int64_t at = int64_t{chunk} * kTilePacks + first + k * kThreads;
@@ -253,7 +254,9 @@ __device__ void consume(const Exchange<Partial>& e, int worker, int workers) {
       }
 #pragma unroll
       for (int mix = 0; mix < kParts; ++mix) {
-        if (at < e.packs && mix < e.mixes) ptx::store(e.y + mix * e.packs + at, mixed[mix], HINTS ? ptx::OUTPUT_STORE() : ptx::evict_normal());
+        if (at < e.packs && mix < e.mixes)
+          ptx::store(e.y + mix * e.packs + at, mixed[mix],
+                     HINTS ? ptx::OUTPUT_STORE() : ptx::evict_normal());
       }
     }
   }

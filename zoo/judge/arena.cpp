@@ -39,7 +39,9 @@ void Arena::add(const std::string& name, uint64_t bytes, bool writable, const Pa
 
 std::string Arena::arguments() const {
   std::string words = axis_arguments(workload_.axes);
-  for (const auto& [name, value] : workload_.scalars) words += fmt::format(" {}={}", name, value);
+  for (const auto* numbers : {&workload_.scalars, &workload_.options}) {
+    for (const auto& [name, value] : *numbers) words += fmt::format(" {}={}", name, value);
+  }
 
   std::vector<uint64_t> read_only = {0};  // the begin and the end of each range
   for (const Region& region : regions_) {
@@ -71,12 +73,15 @@ std::string Arena::describe(uint64_t offset) const {
   if (offset >= region.end) {
     return fmt::format("byte {} after the end of {}", offset - region.end + 1, region.name);
   }
-  const auto element = static_cast<int64_t>((offset - region.begin) / size_of(region.tensor->dtype));
+  const auto element =
+      static_cast<int64_t>((offset - region.begin) / size_of(region.tensor->dtype));
   return fmt::format("{}[{}]", region.name, fmt::join(index_of(region.name, element), ", "));
 }
 
-std::vector<int64_t> Arena::index_of(const std::string& tensor, int64_t element) const {
-  std::vector<int64_t> index = region(tensor).tensor->extents(workload_.axes);
+const Parameter& Arena::tensor(const std::string& name) const { return *region(name).tensor; }
+
+std::vector<int64_t> Arena::index_of(const std::string& name, int64_t element) const {
+  std::vector<int64_t> index = tensor(name).extents(workload_.axes);
   for (auto axis = index.rbegin(); axis != index.rend(); ++axis) {
     const int64_t extent = std::exchange(*axis, element % *axis);
     element /= extent;

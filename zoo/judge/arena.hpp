@@ -31,8 +31,10 @@ class Arena {
   // A byte that must not be written, in words: "x[3, 17]" or "byte 2 after the end of y".
   [[nodiscard]] std::string describe(uint64_t offset) const;
 
+  [[nodiscard]] const Parameter& tensor(const std::string& name) const;
+
   // The index of a tensor's nth element.
-  [[nodiscard]] std::vector<int64_t> index_of(const std::string& tensor, int64_t element) const;
+  [[nodiscard]] std::vector<int64_t> index_of(const std::string& name, int64_t element) const;
 
  private:
   struct Region {

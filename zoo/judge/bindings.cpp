@@ -62,10 +62,12 @@ std::string problem_header(const Operator& op) {
     bind(name, name, parameter.is_output ? "outputs" : "original");
     if (parameter.in_place) bind(name + "_before", name, "original");
     if (!parameter.is_output) continue;
-    outputs += fmt::format(R"(Output{{"{0}", r.get("{0}", arena), r.get("@bytes.{0}"), {{{1}, {2}}}}},)",
-                           name, parameter.tolerance.relative, parameter.tolerance.of_scale);
+    outputs +=
+        fmt::format(R"(Output{{"{0}", r.get("{0}", arena), r.get("@bytes.{0}"), {{{1}, {2}}}}},)",
+                    name, parameter.tolerance.relative, parameter.tolerance.of_scale);
   }
   for (const Axis& axis : op.axes) bind(axis.name, axis.name, "nullptr");
+  for (const auto& option : op.workloads.at(0).options) bind(option.first, option.first, "nullptr");
   return fmt::format(kProblemHeader, fmt::arg("name", op.name), fmt::arg("members", members),
                      fmt::arg("outputs", outputs));
 }

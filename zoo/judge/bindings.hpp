@@ -6,7 +6,7 @@
 
 namespace kzoo::judge {
 
-// entry.hpp, by which harness/runner.cpp calls this operator's kernels.
+// entry.hpp, by which harness/runner.cu calls this operator's kernels.
 std::string entry_header(const Operator& op);
 
 // problem.hpp, by which harness/oracle.cu calls this operator's reference.

@@ -48,13 +48,13 @@ fs::path Builder::baseline() const {
 }
 
 fs::path Builder::runner() const {
-  Sources sources = harness_files({"runner.cpp", "channel.hpp"});
+  Sources sources = harness_files({"runner.cu", "channel.cuh"});
   sources.push_back({"entry.hpp", entry_header(job_.contract)});
   return cached("runner", sources, {"-ldl"});
 }
 
 fs::path Builder::oracle() const {
-  Sources sources = harness_files({"oracle.cu", "gpu_run.cuh", "channel.hpp"});
+  Sources sources = harness_files({"oracle.cu", "gpu_run.cuh", "channel.cuh"});
   sources.insert(sources.end(), job_.reference.begin(), job_.reference.end());
   sources.push_back({"problem.hpp", problem_header(job_.contract)});
   return cached("reference", sources, {"--extended-lambda", "--expt-relaxed-constexpr"});
@@ -103,9 +103,9 @@ fs::path Builder::cached(const std::string& what, const Sources& sources,
                          const Command& options) const {
   const fs::path cache = xdg_folder("XDG_CACHE_HOME", ".cache");
   const Compiler& compiler = sandbox_.compiler();
-  const std::string key = sha256(fmt::format("{} {} {} {} {} {}", kRulesVersion, hash_of(sources),
-                                             fmt::join(options, " "), target_.text(),
-                                             compiler.nvcc, compiler.host));
+  const std::string key =
+      sha256(fmt::format("{} {} {} {} {} {}", kRulesVersion, hash_of(sources),
+                         fmt::join(options, " "), target_.text(), compiler.nvcc, compiler.host));
   fs::path product = cache / fmt::format("{}-{}-{}", job_.contract.name, what, key.substr(0, 24));
   fs::create_directories(cache);
 

@@ -10,7 +10,7 @@ namespace kzoo::judge {
 // The name=value words of an "ok".
 using Reply = std::map<std::string, std::string>;
 
-// The judge's end of the conversation that harness/channel.hpp describes.
+// The judge's end of the conversation that harness/channel.cuh describes.
 class Child {
  public:
   // `name` begins its error messages, as in "the baseline exited with code 1".

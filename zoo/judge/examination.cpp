@@ -21,21 +21,32 @@ Finding describe_mismatch(const Reply& check, const Arena& arena) {
   mismatch.unwritten = check.at("unwritten") == "1";
   mismatch.wrong_elements = std::stoll(check.at("wrong"));
 
-  std::string message = fmt::format(
-      "{}[{}] is {:.7g}{}, but the expected value is {:.7g} ± {:.2g}", mismatch.output,
-      fmt::join(mismatch.index, ", "), mismatch.actual.value,
-      mismatch.unwritten ? " (never written)" : "", mismatch.expected.value,
-      mismatch.allowed_error.value);
+  std::string message =
+      fmt::format("{}[{}] is {:.7g}{}, but the expected value is {:.7g} ± {:.2g}", mismatch.output,
+                  fmt::join(mismatch.index, ", "), mismatch.actual.value,
+                  mismatch.unwritten ? " (never written)" : "", mismatch.expected.value,
+                  mismatch.allowed_error.value);
   if (mismatch.wrong_elements > 1) {
-    message += fmt::format("; {} elements are wrong, the last being {}[{}]", mismatch.wrong_elements,
-                           mismatch.output, fmt::join(mismatch.last_index, ", "));
+    message +=
+        fmt::format("; {} elements are wrong, the last being {}[{}]", mismatch.wrong_elements,
+                    mismatch.output, fmt::join(mismatch.last_index, ", "));
   }
   return {.code = "wrong_output", .message = message, .mismatch = mismatch};
+}
+
+Finding describe_broken_rule(const Reply& check, const Arena& arena) {
+  const std::string& output = check.at("output");
+  return {
+      "wrong_output",
+      fmt::format("{}[{}] is {}, which breaks the rule that {}", output,
+                  fmt::join(arena.index_of(output, std::stoll(check.at("first"))), ", "),
+                  check.at("actual"), arena.tensor(output).rules.at(std::stoul(check.at("rule"))))};
 }
 
 }  // namespace
 
 std::optional<Finding> examine(const Reply& check, const Arena& arena) {
+  if (check.contains("rule")) return describe_broken_rule(check, arena);
   if (check.contains("output")) return describe_mismatch(check, arena);
   if (!check.contains("stray_write")) return std::nullopt;
   const uint64_t offset = std::stoull(check.at("stray_write"));

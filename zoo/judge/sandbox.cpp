@@ -62,15 +62,16 @@ Sandbox::Sandbox(Toolkit toolkit) : toolkit_(std::move(toolkit)) {
         output));
   }
   if (probe.exit_code != 0) {
-    throw std::runtime_error(fmt::format("nvcc needs g++ in /usr/bin, and it does not run: {}", output));
+    throw std::runtime_error(
+        fmt::format("nvcc needs g++ in /usr/bin, and it does not run: {}", output));
   }
   compiler_ = {toolkit_.version, "gcc " + output};
 }
 
 Command Sandbox::confine(const Command& command, const std::vector<Mount>& mounts,
                          const Device* device) const {
-  Command confined = {bubblewrap_, "--unshare-all", "--die-with-parent", "--new-session",
-                      "--cap-drop", "ALL",          "--clearenv"};
+  Command confined = {bubblewrap_,  "--unshare-all", "--die-with-parent", "--new-session",
+                      "--cap-drop", "ALL",           "--clearenv"};
   append(confined, {"--setenv", "PATH", toolkit_.nvcc.parent_path().string() + ":/usr/bin:/bin"});
   append(confined, system_files(toolkit_));
   if (device != nullptr) append(confined, gpu_access(*device, toolkit_));

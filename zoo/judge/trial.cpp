@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "support/hash.hpp"
 #include "zoo/judge/examination.hpp"
@@ -19,11 +20,17 @@ using Clock = std::chrono::steady_clock;
 constexpr int kDrawsPerShape = 2;  // one with each kind of poison
 constexpr double kMaxWorkspaceBytes = 16.0 * (1 << 30);
 
-constexpr size_t kLeastTimedCalls = 5;
+constexpr size_t kLeastTimedCalls = 3;
 constexpr size_t kUsualTimedCalls = 21;  // and up to half as many again, so that none can count
-constexpr auto kTimePerWorkload = std::chrono::seconds(2);
+constexpr double kMicrosecondsPerSeries = 200'000;
 constexpr auto kTimePerCheck = std::chrono::milliseconds(10);
 constexpr int kCopies = 9;
+
+// CUDA refuses to share memory between processes with one id, and every sandbox numbers its own
+// from the start. Under `timeout` the oracle has another id than the runners.
+Command oracle_command(const Programs& programs, const Sandbox& sandbox, const Device& device) {
+  return sandbox.confine({"timeout", "1h", "./oracle"}, {{programs.oracle, "oracle"}}, &device);
+}
 
 Command runner_command(const Programs& programs, const fs::path& library, const Sandbox& sandbox,
                        const Device& device) {
@@ -56,11 +63,13 @@ Rejection at_shape(const Rejection& rejection, const Workload& workload) {
 Trial::Trial(const Job& job, const Programs& programs, const Sandbox& sandbox, const Device& device)
     : job_(job),
       gpu_(device.gpu),
-      oracle_("the reference",
-              sandbox.confine({"./oracle"}, {{programs.oracle, "oracle"}}, &device)),
+      oracle_("the reference", oracle_command(programs, sandbox, device)),
       kernel_("the kernel", runner_command(programs, programs.kernel, sandbox, device)),
       baseline_("the baseline", runner_command(programs, programs.baseline, sandbox, device)) {
-  for (Child* child : {&oracle_, &kernel_, &baseline_}) child->ask("start");
+  for (Child* child : {&oracle_, &kernel_, &baseline_}) child->send("start");
+  for (Child* child : {&oracle_, &kernel_, &baseline_}) child->receive();
+  // Share tensors once before the kernel is loaded, so that it is not blamed if this host cannot.
+  with_shape(job.contract.workloads.at(0), true, [] {});
   kernel_.blame_kernel();
   for (Child* runner : {&baseline_, &kernel_}) runner->ask("load library=./kernel.so");
 }
@@ -127,11 +136,15 @@ WorkloadTimes Trial::time_workload(const Workload& workload) {
   std::vector<double> kernel_times;
   std::vector<double> baseline_times;
   const size_t calls = kUsualTimedCalls + random_bits() % (kUsualTimedCalls / 2);
-  const auto deadline = Clock::now() + kTimePerWorkload;
-  while (kernel_times.size() < (Clock::now() < deadline ? calls : kLeastTimedCalls)) {
+  const auto wants_more = [&](const std::vector<double>& times) {
+    const bool slow = std::reduce(times.begin(), times.end()) > kMicrosecondsPerSeries;
+    return times.size() < (slow ? kLeastTimedCalls : calls);
+  };
+  while (wants_more(kernel_times)) {
     generate();
     kernel_times.push_back(call(kernel_).value());
     check(kernel_, one_in);
+    if (!wants_more(baseline_times)) continue;
     oracle_.ask("restore");
     baseline_times.push_back(call(baseline_).value());
   }

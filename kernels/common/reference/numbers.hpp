@@ -35,4 +35,27 @@ struct Bf16 {
   KZOO_HD operator float() const { return same_bits<float>(uint32_t{bits} << 16); }
 };
 
+// FP8 with four exponent bits and three of mantissa. It has no infinity, and its largest is 448.
+struct E4m3 {
+  uint8_t bits;
+
+  // Rounds a finite value to the nearest, ties to even, and saturates.
+  KZOO_HD static E4m3 nearest(float value) {
+    const float size = fminf(fabsf(value), 448);
+    const int exponent = size < 0x1p-6F ? -6 : ilogbf(size);
+    // A mantissa that rounds up to 16 carries into the exponent by itself.
+    const int code = 8 * (exponent + 6) + static_cast<int>(rintf(ldexpf(size, 3 - exponent)));
+    return {static_cast<uint8_t>(value < 0 ? 0x80 + code : code)};
+  }
+
+  KZOO_HD operator float() const {
+    const int exponent = bits >> 3 & 15;
+    const int mantissa = bits & 7;
+    if (exponent == 15 && mantissa == 7) return NAN;
+    const float size = exponent == 0 ? static_cast<float>(mantissa) * 0x1p-9F
+                                     : static_cast<float>((8 + mantissa) << exponent) * 0x1p-10F;
+    return bits >= 0x80 ? -size : size;
+  }
+};
+
 }  // namespace kzoo::reference

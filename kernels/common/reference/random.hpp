@@ -42,4 +42,14 @@ class Random {
   uint64_t seed_;
 };
 
+// A secret choice of one unit of work in every so many.
+struct Sample {
+  Random secret{0};
+  int64_t one_in = 1;
+
+  [[nodiscard]] KZOO_HD bool includes(int64_t unit) const {
+    return one_in == 1 || secret.below(unit, one_in) == 0;
+  }
+};
+
 }  // namespace kzoo::reference

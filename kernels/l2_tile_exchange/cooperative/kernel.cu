@@ -1,6 +1,6 @@
 // The tile exchange as one cooperative launch, in which half the blocks produce and half consume.
 // They share a small ring of slots, and each side waits for the other.
-#include "common/device.cuh"
+#include "common/launch.cuh"
 #include "l2_tile_exchange/stages.cuh"
 
 #ifndef SCRATCH_MIB
@@ -12,7 +12,6 @@ namespace {
 using namespace kzoo::exchange;
 
 constexpr int kRingSlots = SCRATCH_MIB * kSlotsPerMiB;
-constexpr int kBlocksPerSm = 2;
 
 // begin: two-roles
 template <class Partial>

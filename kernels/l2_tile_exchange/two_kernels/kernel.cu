@@ -3,8 +3,7 @@
 // Nothing guarantees that two kernels run together, and a profiler keeps them apart. So every chunk
 // has a slot of its own, and the producer can always finish alone. That scratch is far larger than
 // L2, but when the kernels do overlap, discard keeps all of it from reaching HBM.
-#include "common/dependent_launch.cuh"
-#include "common/device.cuh"
+#include "common/launch.cuh"
 #include "l2_tile_exchange/stages.cuh"
 
 namespace {
@@ -12,9 +11,6 @@ namespace {
 using namespace kzoo::exchange;
 
 constexpr int kSlotForEveryChunk = INT32_MAX;
-
-// A block of either kernel takes at most half a multiprocessor, which leaves room for the other.
-constexpr int kBlocksPerSm = 2;
 
 // begin: overlapped-kernels
 template <class Partial>
@@ -35,11 +31,12 @@ template <class Partial>
 cudaError_t launch(Exchange<Partial> e, const Layout& layout, cudaStream_t stream) {
   int multiprocessors = 0;
   KZOO_TRY(kzoo::count_multiprocessors(&multiprocessors));
-  const int workers = std::min(multiprocessors, e.chunks * kParts);
+  const int workers = std::min(multiprocessors * kBlocksPerSm / 2, e.chunks * kParts);
   KZOO_TRY(cudaMemsetAsync(e.progress, 0, layout.progress_bytes(), stream));
   producer<<<workers, kThreads, 0, stream>>>(e);
   KZOO_TRY(cudaGetLastError());
-  return kzoo::launch_dependent(consumer<Partial>, workers, kThreads, stream, e);
+  return kzoo::Launch{.blocks = workers, .threads = kThreads, .stream = stream, .overlap = true}(
+      consumer<Partial>, e);
 }
 // end: overlapped-kernels
 

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <vector>
 
-#include "channel.hpp"
+#include "channel.cuh"
 #include "common/reference/reference.hpp"
 
 namespace kzoo::harness {
 
 using Count = unsigned long long;  // the type that CUDA's 64-bit atomics take
+using Kind = reference::Expected::Kind;
 constexpr Count kNowhere = ~Count{0};
 constexpr int kThreads = 256;
 
@@ -24,12 +25,12 @@ struct Tally {
   double actual = 0;
   double allowed = 0;
   bool unwritten = false;
+  bool breaks_rule = false;  // and then `expected` is the rule's index
 };
 
-// Which elements to compare: one run of 32 in every `one_in`, and all that still hold poison.
-struct Sample {
-  reference::Random secret{0};
-  int64_t one_in = 1;
+// Which elements to compare: the runs of 32 that are in the sample, and all that still hold poison.
+struct Choice {
+  reference::Sample sample;
   unsigned char poison = 0;
 
   template <class T>
@@ -43,7 +44,7 @@ struct Sample {
 
   template <class T>
   __device__ bool includes(int64_t index, const T& element) const {
-    return one_in == 1 || is_poison(element) || secret.below(index / 32, one_in) == 0;
+    return is_poison(element) || sample.includes(index / 32);
   }
 };
 
@@ -55,7 +56,7 @@ __global__ void for_each_index(int64_t count, Work work) {
 
 template <class T, class Reference>
 __global__ void compare(const T* output, int64_t count, Reference expected_at,
-                        reference::Tolerance tolerance, Sample sample, Tally* tally) {
+                        reference::Tolerance tolerance, Choice choice, Tally* tally) {
   Tally own;
   const int64_t step = int64_t{gridDim.x} * blockDim.x;
   for (int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += step) {
@@ -63,7 +64,10 @@ __global__ void compare(const T* output, int64_t count, Reference expected_at,
     uint64_t bits = 0;
     memcpy(&bits, &element, sizeof element);
     own.digest += reference::Random(bits).bits(i);
-    if (!sample.includes(i, element) || tolerance.accepts(element, expected_at(i))) continue;
+    if (!choice.includes(i, element)) continue;
+    const reference::Expected expected = expected_at(i);
+    const bool unwritten = expected.kind == Kind::kNotSampled && choice.is_poison(element);
+    if (!unwritten && tolerance.accepts(element, expected)) continue;
     ++own.wrong;
     own.first = min(own.first, Count(i));
     own.last = i;
@@ -77,13 +81,14 @@ __global__ void compare(const T* output, int64_t count, Reference expected_at,
 
 template <class T, class Reference>
 __global__ void describe_first(const T* output, Reference expected_at,
-                               reference::Tolerance tolerance, Sample sample, Tally* tally) {
+                               reference::Tolerance tolerance, Choice choice, Tally* tally) {
   if (tally->wrong == 0) return;
   const reference::Expected expected = expected_at(tally->first);
-  tally->expected = expected.value;
+  tally->expected = expected.kind == Kind::kNotSampled ? NAN : expected.value;
+  tally->breaks_rule = expected.kind == Kind::kBrokenRule;
   tally->actual = output[tally->first];
   tally->allowed = tolerance.allowed_error(expected);
-  tally->unwritten = sample.is_poison(output[tally->first]);
+  tally->unwritten = choice.is_poison(output[tally->first]);
 }
 
 struct Output {
@@ -98,8 +103,8 @@ struct Output {
 class GpuRun {
  public:
   GpuRun() = default;
-  GpuRun(std::vector<Output> outputs, Sample sample)
-      : outputs_(std::move(outputs)), sample_(sample) {}
+  GpuRun(std::vector<Output> outputs, Choice choice)
+      : outputs_(std::move(outputs)), sample_(choice.sample), choice_(choice) {}
   GpuRun(const GpuRun&) = delete;
   ~GpuRun() {
     for (void* memory : scratch_) cudaFreeAsync(memory, nullptr);
@@ -119,6 +124,11 @@ class GpuRun {
     return static_cast<T*>(memory);
   }
 
+  reference::Sample sample() {
+    choice_.sample = {};  // the reference chooses, so all that it states is compared
+    return sample_;
+  }
+
   template <class T, class Reference>
   void expect(const T* data, int64_t count, Reference expected_at) {
     const auto output = std::find_if(outputs_.begin(), outputs_.end(), [&](const Output& o) {
@@ -128,9 +138,9 @@ class GpuRun {
 
     Tally* tally = scratch<Tally>(1);
     require(cudaMemcpy(tally, &output->tally, sizeof(Tally), cudaMemcpyHostToDevice), "comparing");
-    compare<<<blocks_for(count), kThreads>>>(data, count, expected_at, output->tolerance, sample_,
+    compare<<<blocks_for(count), kThreads>>>(data, count, expected_at, output->tolerance, choice_,
                                              tally);
-    describe_first<<<1, 1>>>(data, expected_at, output->tolerance, sample_, tally);
+    describe_first<<<1, 1>>>(data, expected_at, output->tolerance, choice_, tally);
     require(cudaGetLastError(), "launching the reference");
     require(cudaMemcpy(&output->tally, tally, sizeof(Tally), cudaMemcpyDeviceToHost),
             "running the reference");
@@ -146,7 +156,8 @@ class GpuRun {
   }
 
   std::vector<Output> outputs_;
-  Sample sample_;
+  reference::Sample sample_;
+  Choice choice_;
   std::vector<void*> scratch_;
 };
 

@@ -14,7 +14,8 @@ namespace {
 __global__ void find_change(const char* original, const char* shared, size_t begin, size_t end,
                             Count* first) {
   const size_t step = size_t{gridDim.x} * blockDim.x * sizeof(uint4);
-  size_t at = (begin / sizeof(uint4) + size_t{blockIdx.x} * blockDim.x + threadIdx.x) * sizeof(uint4);
+  size_t at =
+      (begin / sizeof(uint4) + size_t{blockIdx.x} * blockDim.x + threadIdx.x) * sizeof(uint4);
   for (; at < end; at += step) {
     const uint4 a = *reinterpret_cast<const uint4*>(original + at);
     const uint4 b = *reinterpret_cast<const uint4*>(shared + at);
@@ -79,9 +80,9 @@ class Oracle {
   }
 
   std::string check(const Request& request) {
-    const Sample sample{reference::Random(static_cast<uint64_t>(request.get("seed"))),
-                        request.get("one_in"), poison_};
-    GpuRun run(list_outputs(arguments_, shared_), sample);
+    const reference::Sample sample{reference::Random(static_cast<uint64_t>(request.get("seed"))),
+                                   request.get("one_in")};
+    GpuRun run(list_outputs(arguments_, shared_), {sample, poison_});
     definition::check(make_problem(arguments_, original_, shared_), run);
 
     Count digest = 0;
@@ -98,7 +99,8 @@ class Oracle {
     const Tally& t = output.tally;
     return field("output", output.name) + field("wrong", t.wrong) + field("first", t.first) +
            field("last", t.last) + field("expected", t.expected) + field("actual", t.actual) +
-           field("allowed", t.allowed) + field("unwritten", t.unwritten);
+           field("allowed", t.allowed) + field("unwritten", t.unwritten) +
+           (t.breaks_rule ? field("rule", t.expected) : "");
   }
 
   // Looks for a change in the ranges that a kernel must leave alone: "begin,end,begin,end...".

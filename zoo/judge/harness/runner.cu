@@ -2,7 +2,7 @@
 // arena of the current shape, and never a seed or an expected value.
 #include <dlfcn.h>
 
-#include "channel.hpp"
+#include "channel.cuh"
 #include "entry.hpp"  // generated: kEntryName, call_entry and call_workspace_bytes
 
 namespace kzoo::harness {
@@ -67,7 +67,8 @@ class Runner {
 
   std::string call() {
     const bool has_workspace = arguments_.values.count("@workspace") != 0;
-    void* workspace = has_workspace ? static_cast<void*>(arguments_.get("@workspace", arena_)) : nullptr;
+    void* workspace =
+        has_workspace ? static_cast<void*>(arguments_.get("@workspace", arena_)) : nullptr;
     cudaError_t returned = cudaSuccess;
     const float microseconds = time_with_cold_l2([&] {
       returned = call_entry(entry_, arguments_, arena_, workspace, stream_);

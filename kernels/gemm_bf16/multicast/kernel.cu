@@ -1,0 +1,11 @@
+// The bf16 product with persistent blocks in pairs, which share each tile of B.
+#include "gemm_bf16/persistent.cuh"
+
+extern "C" cudaError_t gemm_bf16(const __nv_bfloat16* a, const __nv_bfloat16* b, __nv_bfloat16* d,
+                                 int64_t m, int64_t n, int64_t k, void* workspace,
+                                 cudaStream_t stream) {
+  if (!kzoo::gemm::supported(m, n, k)) return cudaErrorNotSupported;
+  // begin: pairs
+  return kzoo::gemm::multiply_persistently</*cluster*/ 2>(a, b, d, m, n, k, stream);
+  // end: pairs
+}

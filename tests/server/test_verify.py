@@ -1,0 +1,42 @@
+"""`kzoo verify` without a GPU, on a copy of the content."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture
+def copy(kzoo, tmp_path):
+    for program in ("kzoo", "kzoo-judge"):
+        shutil.copy(kzoo.parent / program, tmp_path)
+    for folder in ("kernels", "schemas"):
+        shutil.copytree(ROOT / folder, tmp_path / "checkout" / folder)
+    (tmp_path / "content").symlink_to("checkout")
+    return tmp_path
+
+
+def test_a_verdict_is_carried_over_a_comment_but_not_over_code(copy, toolkit, without_gpu):
+    folder = copy / "checkout/kernels/rmsnorm/starter"
+    source = folder / "kernel.cu"
+
+    def verify(*options):
+        command = [copy / "kzoo", "verify", "rmsnorm.starter", *options]
+        done = subprocess.run(command, env=without_gpu, capture_output=True, text=True, timeout=300)
+        return done.returncode, done.stdout, json.loads((folder / "verdict.json").read_text())
+
+    _, _, before = verify()
+    source.write_text("// One more line.\n" + source.read_text())
+    code, said, after = verify("--stale")
+    assert code == 0 and "the same code passed" in said
+    assert after["hashes"]["sources"] != before["hashes"]["sources"]
+    assert after | {"hashes": None} == before | {"hashes": None}
+
+    source.write_text(source.read_text().replace("kThreads = 256", "kThreads = 128"))
+    code, said, unchanged = verify("--stale")
+    assert code == 1 and "needs a GPU" in said
+    assert unchanged == after

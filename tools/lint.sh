@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the formatters, linters and type checker over the checkout. BUILD must be configured.
+set -euo pipefail
+
+build=${1:?usage: tools/lint.sh BUILD}
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+echo "shellcheck"
+files run .ci/run '*.sh' | xargs -0 shellcheck --external-sources
+
+echo "ruff and mypy"
+/usr/bin/python3 -m venv "$build/linters"
+"$build/linters/bin/pip" install --quiet --requirement tools/requirements-lint.txt
+"$build/linters/bin/ruff" format --check --quiet
+"$build/linters/bin/ruff" check --quiet
+"$build/linters/bin/mypy" bench tools
+
+echo "clang-format"
+files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+
+echo "clang-tidy"
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 |
+  sed '/ warnings\? generated\.$/d'
