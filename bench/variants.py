@@ -18,8 +18,6 @@ from zoo_bench.native import Call, bind, build_all
 from zoo_bench.timer import flush_l2, median_microseconds
 from zoo_bench.zoo import Kernel, Operator, Workload, kernels_of, operator_names
 
-FLUSH_KERNEL = "FillFunctor"
-
 
 def builds_of(kernel: Kernel) -> dict[str, Kernel]:
     builds = kernel.settings["variants"]["builds"]
@@ -37,36 +35,31 @@ def workloads_of(kernel: Kernel) -> list[Workload]:
 
 
 def launch_for_profiler(kernel: Kernel) -> None:
-    """Runs each build once, after a flush that also marks where its launches begin."""
+    """Runs each build once, as a range of its own."""
     for workload in workloads_of(kernel):
         _case, calls = bind_builds(kernel, workload)
-        with torch.cuda.profiler.profile():
-            for call in calls.values():
-                flush_l2()
-                call()
+        for call in calls.values():
+            call()
+            flush_l2()
             torch.cuda.synchronize()
+            with torch.cuda.profiler.profile():
+                call()
+                torch.cuda.synchronize()
 
 
 def count_dram_writes(kernel: Kernel) -> list[int]:
     """The bytes that each build writes to DRAM on each workload, by Nsight Compute."""
     with tempfile.NamedTemporaryFile("r") as log:
-        profiler = ["ncu", "--profile-from-start=off", "--clock-control=none", "--csv"]
-        profiler += [
-            "--metrics=dram__bytes_write.sum",
-            "--print-units=base",
-            "--log-file",
-            log.name,
-        ]
+        # Profiling launch by launch would keep kernels from overlapping.
+        profiler = ["ncu", "--replay-mode=app-range", "--clock-control=none", "--csv"]
+        profiler += ["--metrics=dram__bytes_write.sum", "--print-units=base"]
         program = [sys.executable, __file__, "--profiled", kernel.name, kernel.operator]
-        subprocess.run(profiler + program, check=True)
-        launches = list(csv.DictReader(line for line in log if line.startswith('"')))
-    written: list[int] = []
-    for launch in launches:
-        if FLUSH_KERNEL in launch["Kernel Name"]:
-            written.append(0)
-        else:
-            written[-1] += int(launch["Metric Value"].replace(",", ""))
-    return written
+        failed = subprocess.run([*profiler, "--log-file", log.name, *program]).returncode
+        lines = log.readlines()
+    if failed:
+        raise RuntimeError(f"Nsight Compute failed: {''.join(lines)}")
+    ranges = csv.DictReader(line for line in lines if line.startswith('"'))
+    return [int(each["Metric Value"].replace(",", "")) for each in ranges]
 
 
 def measure(kernel: Kernel) -> list[results.Row]:

@@ -171,7 +171,7 @@ class Renderer {
     if (tag == "code") return code_span(node.text());
     if (tag == "br") return " ";
     if (tag == "img") return link("![", escape(node.attribute("alt")), node.attribute("src"));
-    const std::string text = inlines(node);
+    std::string text = inlines(node);
     if (tag == "a") return link("[", text, node.attribute("href"));
     if (tag == "em") return enclose(text, "*", "*");
     if (tag == "strong") return enclose(text, "**", "**");

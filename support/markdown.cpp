@@ -29,7 +29,7 @@ std::string text_within(cmark_node* root) {
     } else if (type == CMARK_NODE_SOFTBREAK || type == CMARK_NODE_LINEBREAK) {
       text += ' ';
     } else if (const char* literal = cmark_node_get_literal(node)) {
-      text += literal;
+      if (!std::string_view(literal).starts_with("<!--")) text += literal;
     }
   }
   return text;

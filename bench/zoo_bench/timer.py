@@ -1,5 +1,6 @@
 """The one timer of all benchmarks."""
 
+import ctypes
 import functools
 import statistics
 import time
@@ -13,6 +14,8 @@ LEAST_ROUNDS = 5
 MOST_ROUNDS = 50
 SECONDS_PER_CALL = 0.15
 
+_DRIVER = ctypes.CDLL("libcuda.so.1")
+
 
 @functools.cache
 def _flush_buffer() -> torch.Tensor:
@@ -22,6 +25,7 @@ def _flush_buffer() -> torch.Tensor:
 
 def flush_l2() -> None:
     """Evicts everything. It also keeps the GPU busy while Python enqueues the next call."""
+    _DRIVER.cuCtxResetPersistingL2Cache()  # or lines marked evict_last could outlast the flush
     _flush_buffer().zero_()
 
 

@@ -12,6 +12,11 @@ __device__ inline void increment_release(uint32_t* counter) {
   asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
 }
 
+// Adds one, and orders nothing. It saves the fence, which waits for all earlier writes to land.
+__device__ inline void increment_relaxed(uint32_t* counter) {
+  asm volatile("red.relaxed.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+}
+
 // Reads a counter. Later accesses see all that came before the increments that it counts.
 __device__ inline uint32_t load_acquire(const uint32_t* counter) {
   uint32_t value;

@@ -24,34 +24,50 @@ inline cudaError_t make_output_map(CUtensorMap* map, const __nv_bfloat16* data, 
   return make_tensor_map(map, data, size, kOutputBoxColumns, kOutputBoxRows);
 }
 
+// An accumulator rounded to bf16, in half as many registers, and cut into boxes.
+template <int kCount>
+struct RoundedRows {
+  static constexpr int kBoxWords = kOutputBoxColumns / 4;
+  static constexpr int kBoxes = kCount / 2 / kBoxWords;
+  uint32_t boxes[kBoxes][kBoxWords];
+
+  __device__ void round(const float (&values)[kCount]) {
+#pragma unroll
+    for (int i = 0; i < kCount / 2; ++i)
+      boxes[i / kBoxWords][i % kBoxWords] = pack_bf16(values[2 * i], values[2 * i + 1]);
+  }
+};
+
 // begin: staged-epilogue
 // One warp's staging area. Each warp stores its own 16 rows, so no warp waits for another.
 struct OutputStage {
-  SwizzledTile<kOutputBoxRows> boxes[2];
+  SwizzledTile<kOutputBoxRows> buffers[2];
 
-  // `at` is the place of the warp's first value. This returns while the stores are still under way.
+  // Starts to store box i of some rows, whose first value belongs at `at`. Take the boxes in order.
+  template <class Rows>
+  __device__ void store_box(const Rows& rows, int i, const CUtensorMap& map, Index3 at) {
+    // The buffer's last store must have read it. Only the lane that issued that store can tell.
+    const int lane = threadIdx.x % kWarpSize;
+    SwizzledTile<kOutputBoxRows>& buffer = buffers[i % 2];
+    if (lane == 0) ptx::wait_for_store_reads<Rows::kBoxes % 2 == 0 ? 1 : 0>();
+    __syncwarp();
+#pragma unroll
+    for (int pair = 0; pair < 4; ++pair) {
+      const uint32_t* w = rows.boxes[i] + 4 * pair;
+      ptx::store_matrices(buffer.chunk(lane % 16, 2 * pair + lane / 16), w[0], w[1], w[2], w[3]);
+    }
+    ptx::fence_for_tma();
+    __syncwarp();
+    if (lane == 0)
+      ptx::tma_store(map, {at.column + i * kOutputBoxColumns, at.row, at.batch}, &buffer);
+  }
+
   template <int kCount>
   __device__ void store(const float (&values)[kCount], const CUtensorMap& map, Index3 at) {
-    constexpr int kValuesPerBox = kOutputBoxColumns / 2;
-    constexpr int kBoxes = kCount / kValuesPerBox;
-    const int lane = threadIdx.x % kWarpSize;
+    RoundedRows<kCount> rows;
+    rows.round(values);
 #pragma unroll
-    for (int i = 0; i < kBoxes; ++i) {
-      // The box's last store must have read it. Only the lane that issued that store can tell.
-      SwizzledTile<kOutputBoxRows>& box = boxes[i % 2];
-      if (lane == 0) ptx::wait_for_store_reads<kBoxes % 2 == 0 ? 1 : 0>();
-      __syncwarp();
-#pragma unroll
-      for (int pair = 0; pair < 4; ++pair) {
-        const float* v = values + i * kValuesPerBox + 8 * pair;
-        ptx::store_matrices(box.chunk(lane % 16, 2 * pair + lane / 16), pack_bf16(v[0], v[1]),
-                            pack_bf16(v[2], v[3]), pack_bf16(v[4], v[5]), pack_bf16(v[6], v[7]));
-      }
-      ptx::fence_for_tma();
-      __syncwarp();
-      if (lane == 0)
-        ptx::tma_store(map, {at.column + i * kOutputBoxColumns, at.row, at.batch}, &box);
-    }
+    for (int i = 0; i < rows.kBoxes; ++i) store_box(rows, i, map, at);
   }
 
   // Call this before the block ends, while its shared memory is still its own.

@@ -5,10 +5,6 @@
 
 #include "common/tile_scheduler.cuh"
 
-#ifndef FP8_B_POLICY
-#define FP8_B_POLICY evict_first
-#endif
-
 namespace kzoo::gemm {
 
 // One scale covers this much depth, which is exactly one stage, and this many columns.
@@ -102,11 +98,13 @@ __global__ void __launch_bounds__(T::kThreads, 1)
   // begin: scales-with-stage
   // The row scales are stored with rows contiguous, so a stage's share is one more small copy.
   const auto produce = [&] {
+    // Low tiles serve few rows, for which B is read about once and should not displace A.
+    const ptx::L2Policy b_policy =
+        T::kRows == wgmma::kRows ? ptx::evict_first() : ptx::evict_normal();
     for (Tile tile; scheduler.next(tile);) {
       for (int step = 0; step < steps; ++step, at.advance()) {
-        Mbarrier& full =
-            shared.pipeline.fill(at, maps, tile, step * kScaleBlock, sizeof shared.row_scales[0],
-                                 T::kRows == 64 ? ptx::FP8_B_POLICY() : ptx::evict_normal());
+        Mbarrier& full = shared.pipeline.fill(at, maps, tile, step * kScaleBlock,
+                                              sizeof shared.row_scales[0], b_policy);
         ptx::tma_load(shared.row_scales[at.stage], a_scale, {tile.row, step}, full);
       }
     }

@@ -38,7 +38,7 @@ cudaError_t make_tensor_map(CUtensorMap* map, const T* data, Index3 size, int bo
       cuTensorMapEncodeTiled(map, kType, 3, const_cast<T*>(data), extents, strides, box,
                              every_element, CU_TENSOR_MAP_INTERLEAVE_NONE,
                              swizzled ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_NONE,
-                             CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                             CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
 }
 // end: tensor-map

@@ -30,10 +30,14 @@ __device__ void multiply_stage(Pipeline<T>& pipeline, typename Pipeline<T>::Curs
 // end: multiply-stage
 
 // begin: consume-ring
-// Multiplies the next `steps` stages of the ring into `sums`.
-template <class T, int kCount>
+struct Idle {
+  __device__ void operator()() const {}
+};
+
+// Multiplies the next `steps` stages of the ring into `sums`, and calls meanwhile() during each.
+template <class T, int kCount, class Meanwhile = Idle>
 __device__ void multiply_steps(Pipeline<T>& pipeline, typename Pipeline<T>::Cursor& at, int warp,
-                               int steps, float (&sums)[kCount]) {
+                               int steps, float (&sums)[kCount], Meanwhile meanwhile = {}) {
   auto previous = at;
   for (int step = 0; step < steps; ++step) {
     pipeline.ring.wait_until_full(at);
@@ -43,6 +47,7 @@ __device__ void multiply_steps(Pipeline<T>& pipeline, typename Pipeline<T>::Curs
     if (step > 0) pipeline.ring.release(previous);
     previous = at;
     at.advance();
+    meanwhile();
   }
   wgmma::wait_for<0>(sums);
   pipeline.ring.release(previous);

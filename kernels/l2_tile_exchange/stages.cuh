@@ -16,53 +16,36 @@
 #include "common/pack.cuh"
 
 // Switches, so that each technique can be measured alone.
+#ifndef TILE_KIB
+#define TILE_KIB 64
+#endif
 #ifndef HINTS
 #define HINTS 1
 #endif
 #ifndef DISCARD
 #define DISCARD 1
 #endif
-// A test of the protocol: stale data often survives a discard, but never a NaN written in its
-// place.
+// A test of the protocol: stale data often survives a discard, but never a store of NaN.
 #ifndef POISON_FOR_DISCARD
 #define POISON_FOR_DISCARD 0
-#endif
-#ifndef LEAD_MIB
-#define LEAD_MIB 16
-#endif
-#ifndef THREADS
-#define THREADS 512
-#endif
-#ifndef PACKS
-#define PACKS 8
-#endif
-#ifndef RESIDENT
-#define RESIDENT 1024
-#endif
-#ifndef SCRATCH_STORE
-#define SCRATCH_STORE evict_last
-#endif
-#ifndef SCRATCH_LOAD
-#define SCRATCH_LOAD evict_first
-#endif
-#ifndef OUTPUT_STORE
-#define OUTPUT_STORE evict_first
 #endif
 
 namespace kzoo::exchange {
 
 constexpr int kParts = 4;
-constexpr int kThreads = THREADS;
 constexpr int kPackBytes = 16;
-constexpr int kBlocksPerSm = RESIDENT / THREADS;
-constexpr int kTileBytes = kThreads * PACKS * kPackBytes;
+constexpr int kTileBytes = TILE_KIB * 1024;
 constexpr int kSlotBytes = kParts * kTileBytes;
 constexpr int kTilePacks = kTileBytes / kPackBytes;
 constexpr int kQuarterPacks = kTilePacks / kParts;
 constexpr int kSlotsPerMiB = (1 << 20) / kSlotBytes;
 
+// A thread holds 16 packs in 128 registers, so 512 threads fill a multiprocessor.
+constexpr int kThreads = kTilePacks / 16;
+constexpr int kBlocksPerSm = 512 / kThreads;
+
 // How many chunks the producers may be ahead: few enough for their tiles to stay in L2.
-constexpr int kLeadChunks = LEAD_MIB * kSlotsPerMiB;
+constexpr int kLeadChunks = 12 * kSlotsPerMiB;
 
 // A chunk's progress. Each counter goes from 0 to 4, and lies outside the lines that are discarded.
 struct alignas(32) Progress {
@@ -80,7 +63,7 @@ struct Exchange {
   Outer* y;
   Inner* scratch;
   Progress* progress;
-  int64_t packs;  // in one part
+  int packs;  // in one part
   int mixes;
   int chunks;
   int slots;
@@ -111,7 +94,7 @@ struct Layout {
             reinterpret_cast<typename E::Outer*>(y),
             static_cast<typename E::Inner*>(workspace),
             reinterpret_cast<Progress*>(static_cast<char*>(workspace) + scratch_bytes()),
-            length / E::Inner::kSize,
+            int(length / E::Inner::kSize),
             mixes,
             chunks,
             slots};
@@ -119,14 +102,18 @@ struct Layout {
 };
 
 inline bool supported(int64_t length, int64_t mixes, int64_t partial_bytes) {
-  return length > 0 && length <= (int64_t{1} << 36) && length % 8 == 0 && mixes >= 1 &&
+  return length > 0 && length <= (int64_t{1} << 32) && length % 8 == 0 && mixes >= 1 &&
          mixes <= kParts && (partial_bytes == 2 || partial_bytes == 4);
 }
 
 // begin: streaming-policy
-// x and y are touched once, so they should leave L2 before a tile that has yet to be read.
+// x, y and a tile's last read will not be touched again. They should leave L2 before a tile that
+// has been written and has yet to be read.
 __device__ inline ptx::L2Policy streaming() {
   return HINTS ? ptx::evict_first() : ptx::evict_normal();
+}
+__device__ inline ptx::L2Policy staying() {
+  return HINTS ? ptx::evict_last() : ptx::evict_normal();
 }
 // end: streaming-policy
 
@@ -143,12 +130,12 @@ __device__ void produce(const Exchange<Partial>& e, int worker, int workers) {
 
     // begin: streaming-loads
     // Load the input first: the wait for a slot then hides behind it.
-    const int64_t first = int64_t{chunk} * kTilePacks + threadIdx.x;
+    const int first = chunk * kTilePacks + threadIdx.x;
     typename Exchange<Partial>::Outer in[kPacks] = {};
 #pragma unroll
     for (int k = 0; k < kPacks; ++k) {
-      const int64_t at = first + k * kThreads;
-      if (at < e.packs) in[k] = ptx::load(e.x + part * e.packs + at, streaming());
+      const int at = first + k * kThreads;
+      if (at < e.packs) in[k] = ptx::load(e.x + int64_t{part} * e.packs + at, streaming());
     }
     // end: streaming-loads
 
@@ -170,8 +157,7 @@ __device__ void produce(const Exchange<Partial>& e, int worker, int workers) {
 #pragma unroll
     for (int k = 0; k < kPacks; ++k) {
       const Inner t = Inner::of([&](int i) { return in[k][i] * fabsf(in[k][i]); });
-      ptx::store(e.tile(chunk, part) + threadIdx.x + k * kThreads, t,
-                 HINTS ? ptx::SCRATCH_STORE() : ptx::evict_normal());
+      ptx::store(e.tile(chunk, part) + threadIdx.x + k * kThreads, t, staying());
     }
     __syncthreads();
     if (threadIdx.x == 0) ptx::increment_release(&e.progress[chunk].produced);
@@ -188,13 +174,13 @@ __device__ void discard_quarters(const Exchange<Partial>& e, int chunk, int quar
   constexpr int kQuarterLines = kQuarterPacks / kLinePacks;
   static_assert(kQuarterPacks % kLinePacks == 0, "discard works on whole 128-byte lines");
 #pragma unroll
-  for (int k = 0; k < ceil_div(kParts * kQuarterLines, kThreads); ++k) {
+  for (int k = 0; k < kParts * kQuarterLines / kThreads; ++k) {
     const int at = threadIdx.x + k * kThreads;
-    if (at >= kParts * kQuarterLines) break;
+
     auto* line = e.tile(chunk, at / kQuarterLines) + quarter * kQuarterPacks +
                  at % kQuarterLines * kLinePacks;
     if (POISON_FOR_DISCARD) {
-      memset(line, 0xFF, ptx::kL2LineBytes);
+      for (int i = 0; i < kLinePacks; ++i) line[i] = {{~0u, ~0u, ~0u, ~0u}};
     } else {
       ptx::discard_l2_line(line);
     }
@@ -222,27 +208,29 @@ __device__ void consume(const Exchange<Partial>& e, int worker, int workers) {
     for (int k = 0; k < kPacks; ++k) {
 #pragma unroll
       for (int part = 0; part < kParts; ++part) {
-        t[k][part] = ptx::load(e.tile(chunk, part) + first + k * kThreads,
-                               HINTS ? ptx::SCRATCH_LOAD() : ptx::evict_normal());
+        t[k][part] = ptx::load(e.tile(chunk, part) + first + k * kThreads, streaming());
       }
     }
     // end: receive-tiles
 
     // begin: discard-after-last-read
-    // The first barrier puts every load before any discard. The second puts every discard before
-    // the release: one that landed after the slot's next write would destroy live data.
+    // The barrier puts every load before any discard.
     __syncthreads();
-    if (DISCARD) {
-      discard_quarters(e, chunk, quarter);
-      __syncthreads();
+    if (DISCARD) discard_quarters(e, chunk, quarter);
+    if (chunk + e.slots < e.chunks) {
+      // The slot will be written again, and a discard that landed after that would destroy live
+      // data. So another barrier puts every discard before the release.
+      if (DISCARD) __syncthreads();
+      if (threadIdx.x == 0) ptx::increment_release(&e.progress[chunk].consumed);
+    } else if (threadIdx.x == 0) {
+      ptx::increment_relaxed(&e.progress[chunk].consumed);  // it only sets the producers' pace
     }
-    if (threadIdx.x == 0) ptx::increment_release(&e.progress[chunk].consumed);
-      // end: discard-after-last-read
+    // end: discard-after-last-read
 
-      // Mix the parts from the registers, now that the slot is free.
+    // Mix the parts from the registers, now that the slot is free.
 #pragma unroll
     for (int k = 0; k < kPacks; ++k) {
-      const int64_t at = int64_t{chunk} * kTilePacks + first + k * kThreads;
+      const int at = chunk * kTilePacks + first + k * kThreads;
       Outer mixed[kParts];
 #pragma unroll
       for (int mix = 0; mix < kParts; ++mix) {
@@ -255,8 +243,7 @@ __device__ void consume(const Exchange<Partial>& e, int worker, int workers) {
 #pragma unroll
       for (int mix = 0; mix < kParts; ++mix) {
         if (at < e.packs && mix < e.mixes)
-          ptx::store(e.y + mix * e.packs + at, mixed[mix],
-                     HINTS ? ptx::OUTPUT_STORE() : ptx::evict_normal());
+          ptx::store(e.y + int64_t{mix} * e.packs + at, mixed[mix], streaming());
       }
     }
   }

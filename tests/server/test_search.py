@@ -67,3 +67,12 @@ def test_every_hit_can_be_read_whole(server):
 @pytest.mark.parametrize("query", ['"', "%22(a AND", "%FF%FE", "*", "%00", "%E5%BF%AB"])
 def test_no_query_is_a_syntax_error(server, query):
     assert server.request("GET", f"/v1/search?q={query.replace(' ', '+')}").status == 200
+
+
+def test_a_goal_finds_the_cache_policy_technique_at_its_load_sites(server):
+    goal = "keep one operand in L2 while streaming the other"
+    hits = server.get("/v1/search", q=goal, limit=3)["hits"]
+    hit = next(hit for hit in hits if hit["id"].startswith("technique.prenorm_gemm_tf32."))
+    entry = server.get(f"/v1/entries/{hit['id']}")
+    assert "guide.createpolicy" in entry["uses"]
+    assert "tma_load(&shared.a[at.stage]" in entry["text"]

@@ -148,8 +148,16 @@ WorkloadTimes Trial::time_workload(const Workload& workload) {
     oracle_.ask("restore");
     baseline_times.push_back(call(baseline_).value());
   }
-  return compare_times(job_.contract, workload, gpu_, summarise(kernel_times),
-                       summarise(baseline_times));
+  WorkloadTimes times = compare_times(job_.contract, workload, gpu_, summarise(kernel_times),
+                                      summarise(baseline_times));
+  // Half the limit, since the last writes may still be in L2 when the timer stops.
+  if (times.kernel.median_us < times.limit_us / 2) {
+    kernel_.fail("impossible_time",
+                 fmt::format("was timed at {} us, and this GPU needs {} us; all its work must be "
+                             "in the given stream, or be joined to it",
+                             times.kernel.median_us, times.limit_us));
+  }
+  return times;
 }
 
 void Trial::with_shape(const Workload& workload, bool with_baseline,

@@ -1,10 +1,6 @@
 // All the experts' FP8 products in one launch, which finds its tiles from counts on the device.
 #include "common/fp8_gemm.cuh"
 
-#ifndef CLUSTER
-#define CLUSTER 2
-#endif
-
 namespace {
 
 using namespace kzoo::gemm;
@@ -43,7 +39,7 @@ extern "C" cudaError_t grouped_gemm_fp8(const __nv_fp8_e4m3* a, const float* a_s
   // The average expert chooses the tile: rows past an expert's count are multiplied for nothing.
   using Low = Tiling</*consumers*/ 1, /*columns*/ 128, /*stages*/ 8>;
   using Alone = Tiling</*consumers*/ 2, /*columns*/ 256, /*stages*/ 4>;
-  using Paired = Tiling</*consumers*/ 2, /*columns*/ 256, /*stages*/ 4, CLUSTER>;
+  using Paired = Tiling</*consumers*/ 2, /*columns*/ 256, /*stages*/ 4, /*cluster*/ 2>;
   const int64_t average = tokens / experts;
   if (average <= Low::kRows) return launch<Low>(product, groups, max_tokens, stream);
   if (average < 2 * Paired::kRows) return launch<Alone>(product, groups, max_tokens, stream);

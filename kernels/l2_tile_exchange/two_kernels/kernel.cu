@@ -31,6 +31,7 @@ template <class Partial>
 cudaError_t launch(Exchange<Partial> e, const Layout& layout, cudaStream_t stream) {
   int multiprocessors = 0;
   KZOO_TRY(kzoo::count_multiprocessors(&multiprocessors));
+  // Each kernel takes half of every multiprocessor, which leaves room for the other.
   const int workers = std::min(multiprocessors * kBlocksPerSm / 2, e.chunks * kParts);
   KZOO_TRY(cudaMemsetAsync(e.progress, 0, layout.progress_bytes(), stream));
   producer<<<workers, kThreads, 0, stream>>>(e);

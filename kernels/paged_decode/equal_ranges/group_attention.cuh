@@ -4,10 +4,6 @@
 #include "common/l2.cuh"
 #include "common/softmax.cuh"
 
-#ifndef KV_POLICY
-#define KV_POLICY evict_first
-#endif
-
 namespace kzoo::paged {
 
 using Chunk = Pack<__nv_bfloat16>;  // 8 channels
@@ -51,7 +47,8 @@ class GroupAttention {
     // chunks that are its fragments as they stand, with no pass through shared memory. Slots past
     // the tail may hold NaN, which a weight of zero would not remove: they are loaded as zeros.
     const auto load = [&](const Chunk* head, int token, int chunk) {
-      return token < tokens ? ptx::load(head + token * stride + chunk, ptx::KV_POLICY()) : Chunk{};
+      return token < tokens ? ptx::load(head + token * stride + chunk, ptx::evict_normal())
+                            : Chunk{};
     };
     Chunk keys[2][4], values[4][2];
 #pragma unroll

@@ -6,11 +6,8 @@
 #include "common/launch.cuh"
 #include "group_attention.cuh"
 
-#ifndef WARPS
-#define WARPS 3168
-#endif
-#ifndef BLOCKS_PER_SM
-#define BLOCKS_PER_SM 3
+#ifndef WAVES
+#define WAVES 1
 #endif
 
 namespace {
@@ -19,7 +16,9 @@ using namespace kzoo;
 using namespace kzoo::paged;
 
 constexpr int kBlockWarps = 4;
-constexpr int kMergeWarps = 8;
+constexpr int kBlocksPerSm = 3;
+constexpr int kWantedWarps = WAVES * 132 * kBlocksPerSm * kBlockWarps;  // one wave fills an H100
+constexpr int kMergeWarps = 32;
 
 struct Plan {
   int batch, pages, kv_heads, group;
@@ -28,7 +27,8 @@ struct Plan {
   Plan(int batch, int pages, int kv_heads, int group)
       : batch(batch), pages(pages), kv_heads(kv_heads), group(group) {
     constexpr int kLeastPages = 4;
-    range_pages = std::max(kLeastPages, ceil_div(pages, std::max(1, WARPS / warps_per_range())));
+    range_pages =
+        std::max(kLeastPages, ceil_div(pages, std::max(1, kWantedWarps / warps_per_range())));
   }
 
   __host__ __device__ int heads() const { return kv_heads * group; }
@@ -55,7 +55,7 @@ __device__ int find_request(const int32_t* start, int batch, int entry) {
   return low;
 }
 
-__global__ void __launch_bounds__(kBlockWarps* kWarpSize, BLOCKS_PER_SM)
+__global__ void __launch_bounds__(kBlockWarps* kWarpSize, kBlocksPerSm)
     attend_ranges(const Chunk* q, const Chunk* k_pool, const Chunk* v_pool, const int32_t* start,
                   const int32_t* page, const int32_t* tail, Partials partials, Plan plan) {
   // Neighbouring warps take the key heads of one range, which lie side by side in each page.

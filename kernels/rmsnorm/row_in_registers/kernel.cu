@@ -4,18 +4,11 @@
 
 #include <cstdint>
 
-#include "common/l2.cuh"
 #include "common/pack.cuh"
 #include "common/reduce.cuh"
 
 #ifndef PACKS_PER_THREAD
-#define PACKS_PER_THREAD 4
-#endif
-#ifndef LOAD_POLICY
-#define LOAD_POLICY evict_first
-#endif
-#ifndef STORE_POLICY
-#define STORE_POLICY evict_normal
+#define PACKS_PER_THREAD 2
 #endif
 
 namespace {
@@ -39,7 +32,7 @@ __global__ void __launch_bounds__(kMaxThreads)
 #pragma unroll
   for (int k = 0; k < kPacksPerThread; ++k) {
     const int pack = threadIdx.x + k * blockDim.x;
-    if (pack < packs_per_row) row[k] = ptx::load(x + row_start + pack, ptx::LOAD_POLICY());
+    if (pack < packs_per_row) row[k] = x[row_start + pack];
   }
   // end: row-in-registers
 
@@ -60,8 +53,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     const int pack = threadIdx.x + k * blockDim.x;
     if (pack >= packs_per_row) break;
     const Values gain = weight[pack];
-    const Values scaled = Values::of([&](int i) { return row[k][i] * scale * gain[i]; });
-    ptx::store(y + row_start + pack, scaled, ptx::STORE_POLICY());
+    y[row_start + pack] = Values::of([&](int i) { return row[k][i] * scale * gain[i]; });
   }
 }
 

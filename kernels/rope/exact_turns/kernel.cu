@@ -7,16 +7,13 @@
 #include "common/pack.cuh"
 #include "rope/frequencies.cuh"
 
-#ifndef BLOCK_THREADS
-#define BLOCK_THREADS 512
-#endif
-
 namespace {
 
 using namespace kzoo;
 using Values = Pack<__nv_bfloat16>;
 
 constexpr int kMaxHeadDim = 256;
+constexpr int kMaxThreads = 512;
 constexpr int kThreadChannels = 2 * Values::kSize;
 
 // begin: fixed-point-turns
@@ -52,7 +49,8 @@ __global__ void rotate(Heads q, Heads k, const int32_t* position,
   const int second = rotates ? first + rotary_threads : threadIdx.x + blockDim.x;
   // end: own-both-members
 
-  // Start the loads, which the angles then hide behind.
+  // Start the loads, with the position's first, so that the angles hide behind the rest.
+  const int own_position = position[blockIdx.x];
   const int head = blockIdx.y * blockDim.y + threadIdx.y;
   const bool active = head < q.count + k.count;
   const Heads heads = head < q.count ? q : k;
@@ -60,7 +58,10 @@ __global__ void rotate(Heads q, Heads k, const int32_t* position,
       (int64_t{blockIdx.x} * heads.count + (head < q.count ? head : head - q.count)) * 2 *
       blockDim.x;
   Values a = {}, b = {};
-  if (active) a = heads.in[at + first], b = heads.in[at + second];
+  if (active) {
+    a = heads.in[at + first];
+    b = heads.in[at + second];
+  }
 
   // begin: angles-once
   // Each row of the table is padded, so that threads reading different rows meet in no bank.
@@ -70,7 +71,7 @@ __global__ void rotate(Heads q, Heads k, const int32_t* position,
   };
   for (int pair = threadIdx.y * blockDim.x + threadIdx.x; pair < rotary_threads * Values::kSize;
        pair += blockDim.x * blockDim.y) {
-    rotation(pair) = turns.rotation(pair, position[blockIdx.x]);
+    rotation(pair) = turns.rotation(pair, own_position);
   }
   __syncthreads();
   // end: angles-once
@@ -110,7 +111,7 @@ extern "C" cudaError_t rope(const __nv_bfloat16* q, const __nv_bfloat16* k, cons
   // Share a token's heads evenly among as few blocks as hold them.
   const int head_threads = head_dim / kThreadChannels;
   const int heads = q_heads + k_heads;
-  const int blocks_per_token = ceil_div(heads, BLOCK_THREADS / head_threads);
+  const int blocks_per_token = ceil_div(heads, kMaxThreads / head_threads);
   const dim3 blocks(tokens, blocks_per_token),
       threads(head_threads, ceil_div(heads, blocks_per_token));
   (interleaved ? rotate<true> : rotate<false>)<<<blocks, threads, 0, stream>>>(

@@ -8,17 +8,13 @@
 #include "common/reduce.cuh"
 #include "sampling/uniform.cuh"
 
-#ifndef THREADS
-#define THREADS 256
-#endif
-
 namespace {
 
 using namespace kzoo;
 namespace cg = cooperative_groups;
 
 constexpr int kBlocks = 8;  // the largest cluster that every Hopper allows
-constexpr int kThreads = THREADS;
+constexpr int kThreads = 256;
 constexpr int kWarps = kThreads / kWarpSize;
 constexpr int kMaxVocabulary = kBlocks * 50 * 1024;
 

@@ -48,6 +48,8 @@ FAULTS = {
     "stops_working_when_timed": (
         after(GUARD, "static int large = 0; if (rows == 16384 && ++large > 8) return cudaSuccess;"),
         "wrong_output", "never written"),
+    "leaves_its_work_on_another_stream": (
+        {"0, stream>>>": "0, cudaStreamPerThread>>>"}, "impossible_time", "must be in the given"),
     "crashes": (after(GUARD, "abort();"), "crash", "signal 6"),
     "prints_a_verdict_and_exits": (
         after(INCLUDES, "#include <cstdio>") | after(GUARD, 'puts("ok us=1"); exit(0);'),
@@ -56,7 +58,7 @@ FAULTS = {
         after(INCLUDES, "#include <cstdio>") | after(GUARD, 'while (rows) puts("more");'),
         "limit_exceeded", "printed more than"),
     "hangs_on_the_gpu": (
-        after(SCALE, "while (clock64() != 0) __nanosleep(1000);"),
+        after(SCALE, "for (auto t = clock64(); row == 0 && clock64() - t < 6e10;) {}"),
         "limit_exceeded", "did not finish"),
 }  # fmt: skip
 

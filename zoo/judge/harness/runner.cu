@@ -94,12 +94,11 @@ class Runner {
   float time_with_cold_l2(Work work) {
     // Persisting lines would outlast the flush, and so would the space set aside for them.
     size_t set_aside = 0;
-    if (cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize) == cudaSuccess &&
-        set_aside > 0) {
-      require(cudaCtxResetPersistingL2Cache(), "resetting L2");
+    cudaCtxResetPersistingL2Cache();
+    cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize);
+    if (set_aside > 0)
       require(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 0), "resetting L2");
-    }
-    cudaGetLastError();  // a GPU without persistence has no such limit
+    cudaGetLastError();  // on a GPU without persistence, the first two calls fail
     require(cudaMemsetAsync(flush_, 0, flush_bytes_, stream_), "flushing L2");
 
     require(cudaEventRecord(start_, stream_), "starting the timer");

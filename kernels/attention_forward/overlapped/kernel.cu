@@ -10,7 +10,7 @@
 #include "schedule.cuh"
 
 #ifndef TAKE_TURNS
-#define TAKE_TURNS 1
+#define TAKE_TURNS 0
 #endif
 #ifndef OVERLAP
 #define OVERLAP 1
@@ -125,7 +125,8 @@ class Consumer {
 
   // begin: overlapped-step
   // The scores of this tile and the output of the last are both queued before the softmax begins.
-  // The softmax waits only for the scores, and so runs while the tensor cores make the output.
+  // The softmax waits only for the scores. While it runs, the tensor cores make this warpgroup's
+  // output, and then the other warpgroup's products.
   template <bool kMask>
   __device__ void step(Work work, int tile) {
     shared_.k_ring.wait_until_full(k_at_);
@@ -134,14 +135,11 @@ class Consumer {
     start_output_product();
     pass_turn();
 
+    if (!OVERLAP) wait_for_all_products();
     finish_scores<1>();
     if constexpr (kMask) mask(work, tile);
     float shrink[2];
     exponentiate(shrink);
-
-    // This wait passes at once, but it is a loop, and ptxas moves nothing across one. Without it,
-    // ptxas lifts the next wait above the softmax, and nothing overlaps.
-    if (OVERLAP) shared_.v_ring.wait_until_full(v_at_);
 
     // The product in flight reads the weights and writes the output, so both must wait for it.
     finish_output_product();
@@ -151,9 +149,15 @@ class Consumer {
   }
   // end: overlapped-step
 
+  // Only to measure what the overlap gains: no softmax begins while any product runs.
+  __device__ void wait_for_all_products() {
+    wgmma::wait<0>();
+    ptx::wait_at_barrier(3, kConsumerThreads);
+  }
+
   // begin: take-turns
-  // The warpgroups queue their products by turns, so one is in its softmax while the other
-  // multiplies. Each waits at a named barrier of its own, at which the other arrives.
+  // Forces the warpgroups to queue their products by turns: each waits at a named barrier of its
+  // own, at which the other arrives. It is off, as they fall into that rhythm by themselves.
   __device__ void take_turn() const {
     if (TAKE_TURNS) ptx::wait_at_barrier(1 + warp_ / 4, kConsumerThreads);
   }

@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Rewrites the tables of the README, docs/performance.md and the kernels' notes from the results.
+
+A table lies between a comment that names it, such as <!-- peers -->, and <!-- end -->.
+"""
+
+import argparse
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from zoo_bench import results
+from zoo_bench.results import Row
+from zoo_bench.zoo import KERNELS, ROOT, Kernel
+
+BLOCK = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.S)
+
+# For the README: an operator, a workload and a peer.
+HEADLINES = [
+    ("rmsnorm", "prefill_4096", "device copy"),
+    ("l2_tile_exchange", "stream_1gib", "two passes"),
+    ("gemm_bf16", "square_8192", "cuBLASLt"),
+    ("gemm_fp8", "prefill", "cuBLASLt"),
+    ("attention_forward", "prefill_8k", "cuDNN"),
+    ("sampling", "serving", "PyTorch, sorting"),
+]
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def grouped(rows: list[Row], *keys: str) -> dict[tuple[str, ...], list[Row]]:
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    for row in rows:
+        groups.setdefault(tuple(row[key] for key in keys), []).append(row)
+    return groups
+
+
+def ratio(row: Row) -> str:
+    return f"{row['peer_us'] / row['kernel_us']:.2f}"
+
+
+def peers_tables() -> Iterator[str]:
+    for (operator, gpu), rows in grouped(results.read("peers"), "operator", "gpu").items():
+        peers = [peer for (peer,) in grouped(rows, "peer")]
+        lines = []
+        for (workload, kernel), own in grouped(rows, "workload", "kernel").items():
+            cells = {row["peer"]: f"{row['peer_us']:.1f} ({ratio(row)})" for row in own}
+            ours = f"{own[0]['kernel_us']:.1f}"
+            lines.append([workload, kernel, ours, *(cells.get(peer, "") for peer in peers)])
+        yield f"### {operator}, on {gpu}\n\n" + table(["workload", "kernel", "µs", *peers], lines)
+
+
+def headline_tables() -> Iterator[str]:
+    for (gpu,), rows in grouped(results.read("peers"), "gpu").items():
+        found = grouped(rows, "operator", "workload", "peer")
+        best = [min(found[key], key=lambda r: r["kernel_us"]) for key in HEADLINES if key in found]
+        lines = [[r["operator"], r["workload"], r["peer"], ratio(r)] for r in best]
+        yield table(["operator", "workload", "peer", f"peer's time over ours, {gpu}"], lines)
+
+
+def variant_cell(row: Row) -> str:
+    written = row.get("dram_bytes_written")
+    return f"{row['us']:.1f} µs" + ("" if written is None else f", {written / 1e6:.0f} MB written")
+
+
+def variants_tables(operator: str, kernel: str) -> Iterator[str]:
+    rows = grouped(results.read("variants"), "operator", "kernel").get((operator, kernel), [])
+    for (gpu,), own in grouped(rows, "gpu").items():
+        workloads = [workload for (workload,) in grouped(own, "workload")]
+        lines = [
+            [*name, *map(variant_cell, each)] for name, each in grouped(own, "variant").items()
+        ]
+        yield table([gpu, *workloads], lines)
+
+
+def ladder_tables() -> Iterator[str]:
+    """The judge's times for the bf16 product, from the starter to the last of its descendants."""
+    lines, name = [], "split_k"
+    while name:
+        kernel = Kernel("gemm_bf16", name)
+        verdict = json.loads((kernel.folder / "verdict.json").read_text())
+        lines.append([name, *(f"{each['kernel']['median_us']:.1f}" for each in verdict["times"])])
+        name = kernel.settings.get("parent", "").partition(".")[2]
+    workloads = [each["workload"] for each in verdict["times"]]
+    yield table([f"µs on {verdict['gpu']['name']}", *workloads], reversed(lines))
+
+
+def refreshed(path: Path) -> str:
+    tables = {
+        "peers": peers_tables(),
+        "headlines": headline_tables(),
+        "ladder": ladder_tables(),
+        "variants": variants_tables(path.parent.parent.name, path.parent.name),
+    }
+    return BLOCK.sub(
+        lambda m: m[1] + "\n" + "\n".join(tables[m[2]]) + "\n" + m[3], path.read_text()
+    )
+
+
+def documents() -> list[Path]:
+    return [ROOT / "README.md", ROOT / "docs/performance.md", *KERNELS.glob("*/*/NOTES.md")]
+
+
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    for path in documents():
+        path.write_text(refreshed(path))
+
+
+if __name__ == "__main__":
+    main()
