@@ -5,10 +5,10 @@ from zoo_bench.native import bind
 from zoo_bench.zoo import Kernel, Workload
 
 
-def both_stages(x: torch.Tensor, mixes: int, partial: torch.dtype) -> torch.Tensor:
-    a, b, c, d = (x.float() * x.float().abs()).to(partial).float()
+def both_stages(x: torch.Tensor, mixes: int, partial: torch.dtype) -> list[torch.Tensor]:
+    a, b, c, d = ((part * part.abs()).to(partial).float() for part in x.float())
     rows = [(a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)]
-    return torch.stack([row.to(x.dtype) for row in rows[:mixes]])
+    return [row.to(x.dtype) for row in rows[:mixes]]
 
 
 def make_case(workload: Workload) -> Case:
@@ -21,5 +21,5 @@ def make_case(workload: Workload) -> Case:
         "fully fused": lambda: fused(tensors["x"], mixes, partial),
         "device copy": device_copy(tensors["x"].nbytes + tensors["y"].nbytes),
     }
-    exact = matches(tensors["y"], lambda: both_stages(tensors["x"], mixes, partial), 0)
+    exact = matches(tensors["y"], lambda: torch.stack(both_stages(tensors["x"], mixes, partial)), 0)
     return Case(tensors, peers, exact)
