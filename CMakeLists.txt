@@ -43,6 +43,13 @@ target_link_libraries(kzoo PRIVATE server)
 add_executable(kzoo-judge zoo/judge/main.cpp)
 target_link_libraries(kzoo-judge PRIVATE judge)
 
+# Parsing these takes a third of the build, unless it is done once.
+target_precompile_headers(support PRIVATE
+  <filesystem> <functional> <thread> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp> <re2/re2.h>)
+foreach(target docs_index zoo judge ingest server kzoo kzoo-judge)
+  target_precompile_headers(${target} REUSE_FROM support)
+endforeach()
+
 # See support/content.hpp.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/content SYMBOLIC)
 install(TARGETS kzoo kzoo-judge DESTINATION bin)
@@ -56,6 +63,7 @@ if(GTest_FOUND)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*_test.cpp)
   add_executable(unit_tests EXCLUDE_FROM_ALL ${test_sources})
   target_compile_options(unit_tests PRIVATE -O0)
+  target_precompile_headers(unit_tests PRIVATE <filesystem> <gmock/gmock.h>)
   target_include_directories(unit_tests PRIVATE kernels)
   target_link_libraries(unit_tests PRIVATE server judge GTest::gmock GTest::gtest_main)
 endif()

@@ -37,6 +37,7 @@ def measure(operator: str, workload: Workload) -> list[results.Row]:
             "peer": peer,
             "peer_us": times[peer],
         }
+        | ({"remarks": case.remarks} if case.remarks else {})
         for kernel in ours
         for peer in case.peers
     ]

@@ -24,6 +24,8 @@ HEADLINES = [
     ("gemm_fp8", "prefill", "cuBLASLt"),
     ("attention_forward", "prefill_8k", "cuDNN"),
     ("sampling", "serving", "PyTorch, sorting"),
+    ("two_means", "similar_sizes", "PyTorch"),
+    ("topk_exact", "1024_queries", "matmul and topk"),
 ]
 
 
@@ -51,7 +53,9 @@ def peers_tables() -> Iterator[str]:
             cells = {row["peer"]: f"{row['peer_us']:.1f} ({ratio(row)})" for row in own}
             ours = f"{own[0]['kernel_us']:.1f}"
             lines.append([workload, kernel, ours, *(cells.get(peer, "") for peer in peers)])
-        yield f"### {operator}, on {gpu}\n\n" + table(["workload", "kernel", "µs", *peers], lines)
+        remarks = dict.fromkeys(remark for row in rows for remark in row.get("remarks", []))
+        figures = table(["workload", "kernel", "µs", *peers], lines)
+        yield f"### {operator}, on {gpu}\n\n{figures}" + "".join(f"\n{r}\n" for r in remarks)
 
 
 def headline_tables() -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -26,6 +27,12 @@ def machine(kzoo):
 def toolkit(machine):
     if "problem" in machine:
         pytest.skip(f"nothing can be built here: {machine['problem']}")
+
+
+@pytest.fixture(scope="session")
+def nvcc(toolkit):
+    folders = [f"{os.environ.get('CUDA_HOME')}/bin", os.environ["PATH"], "/usr/local/cuda/bin"]
+    return shutil.which("nvcc", path=os.pathsep.join(folders))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the formatters, linters and type checker over the checkout. BUILD must be configured.
+# Runs the formatters, linters and type checker over the checkout. BUILD is a folder to work in.
 set -euo pipefail
 
 build=${1:?usage: tools/lint.sh BUILD}
@@ -20,6 +20,8 @@ echo "ruff and mypy"
 echo "clang-format"
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
 
+# clang cannot read the precompiled headers of g++, so it gets compile commands without them.
 echo "clang-tidy"
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 |
+cmake -S . -B "$build/tidy" -G Ninja -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build/tidy" --quiet 2>&1 |
   sed '/ warnings\? generated\.$/d'

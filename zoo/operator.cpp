@@ -60,13 +60,13 @@ void check_workload(const Operator& op, const Workload& workload) {
 }  // namespace
 
 size_t size_of(DataType type) {
-  constexpr std::array<size_t, 6> kSizes = {2, 4, 1, 4, 8, 1};
+  constexpr std::array<size_t, 8> kSizes = {2, 2, 4, 1, 4, 8, 1, 2};
   return kSizes.at(static_cast<size_t>(type));
 }
 
 std::string cuda_name_of(DataType type) {
-  constexpr std::array kNames = {"__nv_bfloat16", "float",   "__nv_fp8_e4m3",
-                                 "int32_t",       "int64_t", "uint8_t"};
+  constexpr std::array kNames = {"__nv_bfloat16", "__half",  "float",   "__nv_fp8_e4m3",
+                                 "int32_t",       "int64_t", "uint8_t", "uint16_t"};
   return kNames.at(static_cast<size_t>(type));
 }
 

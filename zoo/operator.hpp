@@ -9,9 +9,10 @@
 
 namespace kzoo {
 
-enum class DataType { kBfloat16, kFloat32, kFloat8E4m3, kInt32, kInt64, kUint8 };
+enum class DataType { kBfloat16, kFloat16, kFloat32, kFloat8E4m3, kInt32, kInt64, kUint8, kUint16 };
 constexpr auto names_of(DataType /*type*/) {
-  return std::array{"bfloat16", "float32", "float8_e4m3fn", "int32", "int64", "uint8"};
+  return std::array{"bfloat16", "float16", "float32", "float8_e4m3fn",
+                    "int32",    "int64",   "uint8",   "uint16"};
 }
 size_t size_of(DataType type);
 std::string cuda_name_of(DataType type);

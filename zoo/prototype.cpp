@@ -32,6 +32,7 @@ std::string prototype_header(const Operator& op) {
   // Each of these headers adds a noticeable time to a build, so include only those in use.
   std::string header = "#pragma once\n#include <cuda_runtime.h>\n#include <stdint.h>\n";
   if (declarations.find("__nv_bfloat16") != std::string::npos) header += "#include <cuda_bf16.h>\n";
+  if (declarations.find("__half") != std::string::npos) header += "#include <cuda_fp16.h>\n";
   if (declarations.find("__nv_fp8") != std::string::npos) header += "#include <cuda_fp8.h>\n";
   return header + declarations;
 }

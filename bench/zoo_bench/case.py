@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -22,6 +22,8 @@ class Case:
     check: Callable[[Call], None]
     # Runs before each round of timing, where the time depends on a random input such as a seed.
     renew: Call = lambda: None
+    # What `check` found out besides, to be stated beside the times.
+    remarks: list[str] = field(default_factory=list)
 
 
 def make_case(operator: str, workload: Workload) -> Case:

@@ -1,8 +1,6 @@
 """Each guide's example is assembled for what the guide says it needs."""
 
-import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,15 +11,10 @@ OLDEST_SM = 75  # that CUDA 13 compiles for
 FIRST_PTX = {75: (6, 3), 80: (7, 0), 90: (7, 8)}  # that knows each target
 
 
-def tool(name):
-    folders = [f"{os.environ.get('CUDA_HOME')}/bin", os.environ["PATH"], "/usr/local/cuda/bin"]
-    return shutil.which(name, path=os.pathsep.join(folders))
-
-
-def assemble(ptx, version, target, folder):
+def assemble(nvcc, ptx, version, target, folder):
     ptx = re.sub(r"\.version \S+", ".version {}.{}".format(*version), ptx)
     (folder / "edited.ptx").write_text(re.sub(r"\.target \S+", f".target {target}", ptx))
-    command = [tool("ptxas"), f"-arch={target}", "--compile-only", "edited.ptx"]
+    command = [nvcc, "-cubin", f"-arch={target}", "-rdc=true", "edited.ptx"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
@@ -36,7 +29,7 @@ def test_a_guide_has_all_its_parts_and_its_links_lead_somewhere(guide, server):
 
 
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.stem)
-def test_the_example_needs_just_what_the_guide_says(guide, server, toolkit, tmp_path):
+def test_the_example_needs_just_what_the_guide_says(guide, server, nvcc, tmp_path):
     entry = server.get(f"/v1/entries/guide.{guide.stem}")
     [example] = re.findall(r"```cuda\n(.*?)```", entry["text"], re.S)
     major, minor = map(int, entry["requirements"]["ptx"].split("."))
@@ -46,14 +39,14 @@ def test_the_example_needs_just_what_the_guide_says(guide, server, toolkit, tmp_
         sm, target = OLDEST_SM, f"sm_{OLDEST_SM}"
 
     (tmp_path / "example.cu").write_text(example)
-    command = [tool("nvcc"), "-ptx", "-rdc=true", f"-arch={target}", "example.cu"]
+    command = [nvcc, "-ptx", "-rdc=true", f"-arch={target}", "example.cu"]
     subprocess.run(command, cwd=tmp_path, check=True)
     ptx = (tmp_path / "example.ptx").read_text()
-    done = assemble(ptx, max((major, minor), FIRST_PTX[sm]), target, tmp_path)
+    done = assemble(nvcc, ptx, max((major, minor), FIRST_PTX[sm]), target, tmp_path)
     assert done.returncode == 0, done.stderr
 
     if "asm" in example and sm > OLDEST_SM:
         older = max(known for known in FIRST_PTX if known < sm)
-        assert assemble(ptx, (major, minor), f"sm_{older}", tmp_path).returncode != 0
+        assert assemble(nvcc, ptx, (major, minor), f"sm_{older}", tmp_path).returncode != 0
     if "asm" in example and minor > 0 and (major, minor) > FIRST_PTX[sm]:
-        assert assemble(ptx, (major, minor - 1), target, tmp_path).returncode != 0
+        assert assemble(nvcc, ptx, (major, minor - 1), target, tmp_path).returncode != 0

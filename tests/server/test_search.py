@@ -76,3 +76,17 @@ def test_a_goal_finds_the_cache_policy_technique_at_its_load_sites(server):
     entry = server.get(f"/v1/entries/{hit['id']}")
     assert "guide.createpolicy" in entry["uses"]
     assert "tma_load(&shared.a[at.stage]" in entry["text"]
+
+
+@pytest.mark.parametrize(
+    ("goal", "operator"),
+    [
+        ("reduce without atomics", "cluster_centroid_stats"),
+        ("median without sorting", "cluster_pairwise_stats"),
+        ("nearest neighbours without materialising scores", "topk_exact"),
+    ],
+)
+def test_a_goal_finds_its_technique(server, goal, operator):
+    hits = server.get("/v1/search", q=goal, limit=3)["hits"]
+    titles = [hit["title"].lower() for hit in hits if f"technique.{operator}." in hit["id"]]
+    assert any(goal in title for title in titles)

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "common/launch.cuh"
+#include "common/ragged.cuh"
 #include "group_attention.cuh"
 
 #ifndef WAVES
@@ -45,16 +46,6 @@ struct Plan {
   // end: slot-of-segment
 };
 
-// The request that owns an entry of the page table.
-__device__ int find_request(const int32_t* start, int batch, int entry) {
-  int low = 0;
-  for (int high = batch; high - low > 1;) {
-    const int middle = (low + high) / 2;
-    (start[middle] <= entry ? low : high) = middle;
-  }
-  return low;
-}
-
 __global__ void __launch_bounds__(kBlockWarps* kWarpSize, kBlocksPerSm)
     attend_ranges(const Chunk* q, const Chunk* k_pool, const Chunk* v_pool, const int32_t* start,
                   const int32_t* page, const int32_t* tail, Partials partials, Plan plan) {
@@ -74,7 +65,7 @@ __global__ void __launch_bounds__(kBlockWarps* kWarpSize, kBlocksPerSm)
   int entry = range * plan.range_pages;
   const int range_end = min(entry + plan.range_pages, plan.pages);
   int next_page = page[entry];
-  for (int request = find_request(start, plan.batch, entry); entry < range_end; ++request) {
+  for (int request = find_part(start, plan.batch, entry); entry < range_end; ++request) {
     GroupAttention attention(q + (int64_t{request} * plan.heads() + head) * kHeadChunks, heads);
     const int request_end = start[request + 1];
     const int last_tokens = tail[request];

@@ -4,11 +4,16 @@
 
 #include <cstdint>
 
+#include "common/l2.cuh"
 #include "common/pack.cuh"
 #include "common/reduce.cuh"
 
 #ifndef PACKS_PER_THREAD
-#define PACKS_PER_THREAD 2
+#define PACKS_PER_THREAD 4
+#endif
+
+#ifndef X_POLICY
+#define X_POLICY evict_last
 #endif
 
 namespace {
@@ -29,10 +34,14 @@ __global__ void __launch_bounds__(kMaxThreads)
   // Issue every load before the first use, so that their latencies overlap. Neighbouring threads
   // take neighbouring packs, and a warp reads 512 contiguous bytes.
   Values row[kPacksPerThread] = {};
+  Values gains[kPacksPerThread];
 #pragma unroll
   for (int k = 0; k < kPacksPerThread; ++k) {
     const int pack = threadIdx.x + k * blockDim.x;
-    if (pack < packs_per_row) row[k] = x[row_start + pack];
+    if (pack < packs_per_row) {
+      row[k] = ptx::load(x + row_start + pack, ptx::X_POLICY());
+      gains[k] = weight[pack];  // every block reads these, so they stay in L1
+    }
   }
   // end: row-in-registers
 
@@ -47,13 +56,13 @@ __global__ void __launch_bounds__(kMaxThreads)
   const float scale = rsqrtf(block_sum(squares) / (packs_per_row * Values::kSize) + eps);
   // end: sum-of-squares
 
-  // Scale the row from the registers. All blocks read the same weights, which stay in L1.
+  // Scale the row from the registers.
 #pragma unroll
   for (int k = 0; k < kPacksPerThread; ++k) {
     const int pack = threadIdx.x + k * blockDim.x;
     if (pack >= packs_per_row) break;
-    const Values gain = weight[pack];
-    y[row_start + pack] = Values::of([&](int i) { return row[k][i] * scale * gain[i]; });
+
+    y[row_start + pack] = Values::of([&](int i) { return row[k][i] * scale * gains[k][i]; });
   }
 }
 
