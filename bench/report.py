@@ -59,11 +59,15 @@ def peers_tables() -> Iterator[str]:
 
 
 def headline_tables() -> Iterator[str]:
-    for (gpu,), rows in grouped(results.read("peers"), "gpu").items():
-        found = grouped(rows, "operator", "workload", "peer")
-        best = [min(found[key], key=lambda r: r["kernel_us"]) for key in HEADLINES if key in found]
-        lines = [[r["operator"], r["workload"], r["peer"], ratio(r)] for r in best]
-        yield table(["operator", "workload", "peer", f"peer's time over ours, {gpu}"], lines)
+    rows = results.read("peers")
+    gpus = [gpu for (gpu,) in grouped(rows, "gpu")]
+    found = grouped(rows, "operator", "workload", "peer", "gpu")
+
+    def best(*key: str) -> str:
+        return ratio(min(found[key], key=lambda row: row["kernel_us"])) if key in found else ""
+
+    lines = [[*headline, *(best(*headline, gpu) for gpu in gpus)] for headline in HEADLINES]
+    yield table(["operator", "workload", "peer", *gpus], lines)
 
 
 def variant_cell(row: Row) -> str:

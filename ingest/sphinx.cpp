@@ -38,7 +38,7 @@ bool is_heading(const Node& node) {
 }
 
 std::string title_of(const Node& heading) {
-  static const RE2 kNumber(R"(^(\d+\.)+\d*[\s\x{A0}]+)");
+  static const RE2 kNumber(R"(^(\d+\.)+\d* )");
   std::string title = one_line(heading.text());
   RE2::Replace(&title, kNumber, "");
   return title;

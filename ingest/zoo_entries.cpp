@@ -83,7 +83,7 @@ std::vector<Entry> entries_of(const Kernel& kernel) {
   std::vector<Entry> entries = {whole};
   std::set<std::string> names;
   for (const Technique& technique : read_techniques(kernel.draft.notes, kernel.draft.sources)) {
-    std::string name = slug(shorten(technique.title, 80));
+    std::string name = slug(technique.title.substr(0, 80));
     while (name.empty() || !names.insert(name).second) name += std::to_string(entries.size());
     entries.push_back(entry_of(technique, kernel));
     entries.back().id = fmt::format("technique.{}.{}", kernel.id, name);

@@ -36,12 +36,10 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 }
 
 std::string one_line(std::string_view text) {
-  std::string line;
-  for (const char c : trim(text)) {
-    const bool space = std::isspace(static_cast<unsigned char>(c)) != 0;
-    if (!space || !line.ends_with(' ')) line += space ? ' ' : c;
-  }
-  return line;
+  static const RE2 kSpace(R"([\s\pZ]+)");
+  std::string line(text);
+  RE2::GlobalReplace(&line, kSpace, " ");
+  return std::string(trim(line));
 }
 
 std::string shorten(std::string_view text, size_t max_bytes) {
@@ -62,6 +60,8 @@ std::string slug(std::string_view text) {
   for (const char c : lower_case(text)) {
     if (std::isalnum(static_cast<unsigned char>(c)) != 0) {
       result += c;
+    } else if ((c & 0x80) != 0) {
+      result += fmt::format("{:02x}", static_cast<unsigned char>(c));
     } else if (!result.empty() && result.back() != '-') {
       result += '-';
     }

@@ -22,7 +22,8 @@ std::string shorten(std::string_view text, size_t max_bytes);
 
 std::string lower_case(std::string_view text);
 
-// Lower-case letters and digits joined by single hyphens: safe in a URL path.
+// Lower-case letters and digits joined by single hyphens: safe in a URL path. Bytes beyond ASCII
+// become hexadecimal, so that names in other scripts stay distinct.
 std::string slug(std::string_view text);
 
 // The present moment in RFC 3339 form, in UTC.

@@ -44,7 +44,7 @@ Status status_after(Outcome outcome, Mode mode) {
 
 // "rmsnorm.my-kernel.1f0c6a2e9b7d4c35": readable, safe in a URL, and unlike any shipped id.
 std::string kernel_id_of(const Submission& submission) {
-  const std::string name = slug(submission.draft.name);
+  const std::string name = slug(submission.draft.name.substr(0, 60));
   return fmt::format("{}.{}.{}", bare_name(submission.draft.operator_name),
                      name.empty() ? "kernel" : name, submission.id);
 }

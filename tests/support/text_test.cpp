@@ -18,9 +18,11 @@ TEST(Text, ShorteningNeverSplitsACharacter) {
   EXPECT_EQ(shorten("aµb", 4), "aµb");
 }
 
-TEST(Text, SlugsAreSafeInAUrl) {
-  EXPECT_EQ(slug("  PTX ISA 9.1 / ../é?"), "ptx-isa-9-1");
-  EXPECT_EQ(slug("快"), "");
+TEST(Text, OneLineTakesEveryKindOfSpaceForASpace) { EXPECT_EQ(one_line(" a\u00A0\n\tb "), "a b"); }
+
+TEST(Text, SlugsAreSafeInAUrlAndKeepOtherScriptsApart) {
+  EXPECT_EQ(slug("  PTX ISA 9.1 / ../?"), "ptx-isa-9-1");
+  EXPECT_EQ(slug("快 é"), "e5bfab-c3a9");
 }
 
 }  // namespace
