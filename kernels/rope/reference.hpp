@@ -53,7 +53,8 @@ KZOO_HD inline Expected rotated(const Problem& p, const Bf16* x, int64_t heads, 
   const double u = x[is_first ? i : i - distance];
   const double v = x[is_first ? i + distance : i];
   const int64_t pair = p.interleaved != 0 ? channel / 2 : channel % distance;
-  const double angle = p.position[i / p.head_dim / heads] * frequency(p, pair);
+  const int64_t token = i / p.head_dim / heads;
+  const double angle = p.position[token] * frequency(p, pair);
   return {is_first ? u * cos(angle) - v * sin(angle) : u * sin(angle) + v * cos(angle),
           fabs(u) + fabs(v)};
 }

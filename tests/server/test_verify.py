@@ -12,20 +12,22 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.fixture
 def copy(kzoo, tmp_path):
-    for program in ("kzoo", "kzoo-judge"):
-        shutil.copy(kzoo.parent / program, tmp_path)
+    (tmp_path / "bin").mkdir()
+    for program in ("kzoo", "kzoo-judge", "bwrap"):
+        if (kzoo.parent / program).exists():
+            shutil.copy(kzoo.parent / program, tmp_path / "bin")
+    (tmp_path / "lib").symlink_to(kzoo.parent / "../lib")  # where a bundle has its libraries
     for folder in ("kernels", "schemas"):
-        shutil.copytree(ROOT / folder, tmp_path / "checkout" / folder)
-    (tmp_path / "content").symlink_to("checkout")
+        shutil.copytree(ROOT / folder, tmp_path / "share/kzoo" / folder)
     return tmp_path
 
 
 def test_a_verdict_is_carried_over_a_comment_but_not_over_code(copy, toolkit, without_gpu):
-    folder = copy / "checkout/kernels/rmsnorm/starter"
+    folder = copy / "share/kzoo/kernels/rmsnorm/starter"
     source = folder / "kernel.cu"
 
     def verify(*options):
-        command = [copy / "kzoo", "verify", "rmsnorm.starter", *options]
+        command = [copy / "bin/kzoo", "verify", "rmsnorm.starter", *options]
         done = subprocess.run(command, env=without_gpu, capture_output=True, text=True, timeout=300)
         return done.returncode, done.stdout, json.loads((folder / "verdict.json").read_text())
 

@@ -76,13 +76,15 @@ void generate_starts(int32_t* start, int64_t parts, int64_t total, int64_t most,
   run.each(1, [=] KZOO_HD(int64_t) {
     int32_t* size = start + 1;
     split_unevenly(size, parts, total, 0, most, random);
-    for (int64_t taker = 0, giver = parts - 1; taker < giver && size[taker] < most / (taker + 1);
-         ++taker) {
-      for (; taker < giver && size[taker] < most / (taker + 1); --giver) {
-        const double moved = fmin(static_cast<double>(most / (taker + 1) - size[taker]),
-                                  fmax(size[giver] - static_cast<double>(giver % 3), 0.0));
-        size[taker] += static_cast<int32_t>(moved);
-        size[giver] -= static_cast<int32_t>(moved);
+    for (int64_t taker = 0, giver = parts - 1; taker < giver; ++taker) {
+      const auto wanted = static_cast<int32_t>(most / (taker + 1));
+      if (size[taker] >= wanted) break;
+      for (; taker < giver && size[taker] < wanted; --giver) {
+        const auto left = static_cast<int32_t>(giver % 3);
+        const int32_t spare = size[giver] > left ? size[giver] - left : 0;
+        const int32_t moved = spare < wanted - size[taker] ? spare : wanted - size[taker];
+        size[taker] += moved;
+        size[giver] -= moved;
       }
     }
     start[0] = 0;
